@@ -24,9 +24,9 @@ final class BracketedCommand implements AutoCloseable {
         String script = outputToStandardError ? "exec \"$@\" >&2" : "exec \"$@\"";
         List<String> words = new ArrayList<>(List.of("/bin/sh", "-c", script, "efatx"));
         words.addAll(command);
-        // Before the start: the command may be signalled about as soon as it runs.
-        Runtime.getRuntime().addShutdownHook(new Thread(this::interrupt, "efatx-end-command"));
+        // The hook comes first and waits for this lock, so that no signal can leave the command running.
         synchronized (this) {
+            Runtime.getRuntime().addShutdownHook(new Thread(this::interrupt, "efatx-end-command"));
             try {
                 process = new ProcessBuilder(words).inheritIO().start();
             } catch (IOException e) {
