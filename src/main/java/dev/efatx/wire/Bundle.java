@@ -1,0 +1,38 @@
+package dev.efatx.wire;
+
+import java.nio.ByteBuffer;
+
+/** The records of a packet that holds several small payloads: each a size, stream, time and user data, then a body. */
+public final class Bundle {
+    /** The length of a record without its body. */
+    public static final int RECORD = 24;
+
+    /** The count must fit the sequence number. */
+    public static final int MAX_PAYLOADS = 0xffff;
+
+    private Bundle() {}
+
+    public static void write(ByteBuffer out, int at, int size, int stream, long timestampNanos, long userData) {
+        out.putInt(at, size)
+                .putInt(at + 4, stream)
+                .putLong(at + 8, timestampNanos)
+                .putLong(at + 16, userData);
+    }
+
+    public static int size(ByteBuffer in, int at) {
+        return in.getInt(at);
+    }
+
+    /** The stream id, or {@link ExtraData#RAW}. */
+    public static int stream(ByteBuffer in, int at) {
+        return in.getInt(at + 4);
+    }
+
+    public static long timestampNanos(ByteBuffer in, int at) {
+        return in.getLong(at + 8);
+    }
+
+    public static long userData(ByteBuffer in, int at) {
+        return in.getLong(at + 16);
+    }
+}
