@@ -54,6 +54,15 @@ public enum Problem {
         return Objects.requireNonNullElse(failure.getMessage(), failure.toString());
     }
 
+    /** Explains a failed bind. */
+    public static EfatxException cannotListen(String protocol, Address address, Throwable failure) {
+        String reason = detail(failure).replaceFirst("^bind\\(\\.\\.\\) failed[^:]*: ", "");
+        String what = "cannot listen on " + address + " (" + protocol + "): ";
+        return reason.contains("in use")
+                ? ADDRESS_IN_USE.because(what + "the port is already in use; stop what holds it, or choose another")
+                : INVALID.because(what + reason);
+    }
+
     public int status() {
         return status;
     }

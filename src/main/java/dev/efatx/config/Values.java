@@ -1,12 +1,16 @@
 package dev.efatx.config;
 
+import io.vertx.core.json.JsonObject;
 import java.math.BigDecimal;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads and writes the values that files, bodies, queries and flags share. A reader throws {@link
@@ -97,6 +101,28 @@ public final class Values {
                 .filter(choice -> choice.toString().equalsIgnoreCase(text))
                 .findFirst()
                 .orElseThrow(() -> new IllegalArgumentException("one of " + choices));
+    }
+
+    public static String matching(String text, String pattern, String expected) {
+        if (!text.matches(pattern)) {
+            throw new IllegalArgumentException(expected);
+        }
+        return text;
+    }
+
+    public static Path path(String text) {
+        return Path.of(matching(text, "[^\\x00]+", "a path"));
+    }
+
+    /** The object without its null fields. */
+    public static JsonObject present(JsonObject json) {
+        json.getMap().values().removeIf(Objects::isNull);
+        return json;
+    }
+
+    /** A value's text, for a field that may be null. */
+    public static @Nullable String text(@Nullable Object value) {
+        return value == null ? null : value instanceof Duration duration ? format(duration) : value.toString();
     }
 
     /** Exact text that {@link #size} reads back. */

@@ -1,0 +1,21 @@
+package dev.efatx.config;
+
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What {@code efatx serve} writes to standard error.
+ *
+ * @param figures how often it prints the figures of endpoints that are sending; null for never
+ */
+public record LogConfig(String level, @Nullable Duration figures) {
+    public static final List<String> LEVELS = List.of("error", "warn", "info", "debug");
+
+    static LogConfig read(Fields fields) {
+        fields.only("level", "figures");
+        return new LogConfig(
+                fields.get("level", text -> Values.choice(text, LEVELS), "info"),
+                fields.optionalDuration("figures", Duration.ofMillis(100)));
+    }
+}

@@ -1,0 +1,75 @@
+package dev.efatx.config;
+
+import dev.efatx.fabric.Fabric;
+import dev.efatx.fabric.FabricException;
+import dev.efatx.fabric.NativeMemory;
+import dev.efatx.fabric.Offer;
+import dev.efatx.fabric.Provider;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The settings that endpoints and receivers share.
+ *
+ * @param provider null for {@code auto}
+ * @param peerTimeout null for the default, which depends on the peer
+ */
+public record Transport(
+        @Nullable Provider provider,
+        @Nullable String device,
+        @Nullable Duration peerTimeout) {
+    private static final String AUTO = "auto";
+    private static final List<Provider> AUTOMATIC = List.of(Provider.EFA, Provider.TCP, Provider.SOCKETS);
+
+    static Transport read(Fields fields) {
+        List<Object> choices = new ArrayList<>(List.of(Provider.values()));
+        choices.addFirst(AUTO);
+        Object chosen = fields.get("provider", text -> Values.choice(text, choices), AUTO);
+        return new Transport(
+                chosen instanceof Provider named ? named : null,
+                fields.optional(
+                        "device", text -> Values.matching(text, "[\\w.:-]{1,64}", "a device's name, such as rdmap0s6")),
+                fields.optionalDuration("peerTimeout", Duration.ofMillis(20)));
+    }
+
+    /** The silence after which a peer counts as lost. An SDK transmitter pings only every five seconds. */
+    public long peerTimeoutNanos(boolean efatxPeer) {
+        return (peerTimeout != null ? peerTimeout : Duration.ofSeconds(efatxPeer ? 2 : 20)).toNanos();
+    }
+
+    /**
+     * What this host offers of the providers that may be used, best first. Blocks, and refuses if there is none.
+     *
+     * @param registeredBytes how much memory will be registered, which EFA pins
+     */
+    public Map<Provider, Offer> offers(Fabric fabric, long registeredBytes) {
+        Map<Provider, Offer> offers = new EnumMap<>(Provider.class);
+        List<String> reasons = new ArrayList<>();
+        for (Provider candidate : provider == null ? AUTOMATIC : List.of(provider)) {
+            try {
+                offers.put(candidate, fabric.describe(candidate, device));
+            } catch (FabricException e) {
+                reasons.add(Problem.detail(e));
+            }
+        }
+        boolean efa = provider != null ? provider.isEfa() : offers.containsKey(Provider.EFA);
+        if (efa && !NativeMemory.mayPin(registeredBytes)) {
+            reasons.add("EFA must pin " + Values.formatSize(registeredBytes) + ", and this process may pin "
+                    + Values.formatSize(NativeMemory.memlockLimit()) + ": " + NativeMemory.MEMLOCK_HINT);
+            throw Problem.PROVIDER_UNAVAILABLE.because(
+                    provider != null ? String.join("; also, ", reasons) : reasons.getLast());
+        }
+        if (offers.isEmpty()) {
+            throw Problem.PROVIDER_UNAVAILABLE.because(reasons.getFirst());
+        }
+        return offers;
+    }
+
+    String providerName() {
+        return provider == null ? AUTO : provider.toString();
+    }
+}
