@@ -1,0 +1,68 @@
+package dev.efatx.loop;
+
+import dev.efatx.fabric.Channel;
+import java.util.concurrent.TimeUnit;
+
+/** Decides when a channel is polled next: on its wait descriptor if it has one, else at growing intervals. */
+public final class Waiter {
+    /** Shorter than this, a sleep costs more than it saves. */
+    private static final long SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(20);
+
+    private static final long BUSY_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+    private static final long IDLE_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
+
+    /** A provider's own timers raise no event, and neither does its event queue. */
+    private static final long LONGEST_SLEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    private static final long EVENTS_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    private final Channel channel;
+    private final boolean busyPoll;
+    private final boolean watched;
+    private long activeAt;
+    private long eventsAt;
+
+    public Waiter(Host host, Host.Turn turn, Channel channel) {
+        this.channel = channel;
+        busyPoll = host.busyPoll();
+        watched = channel.waitDescriptor() >= 0 && turn.watch(channel.waitDescriptor());
+        activeAt = host.now();
+    }
+
+    /** Notes a turn, and now and then reads the channel's event queue. Returns whether it did. */
+    public boolean turn(long now, int work) {
+        if (work > 0) {
+            activeAt = now;
+        }
+        if (now < eventsAt) {
+            return false;
+        }
+        eventsAt = now + EVENTS_NANOS;
+        channel.checkEvents();
+        return true;
+    }
+
+    /**
+     * When to poll next.
+     *
+     * @param expecting whether something is under way
+     * @param retrying whether a post was refused; nothing signals when it may succeed
+     */
+    public long restUntil(long now, boolean expecting, boolean retrying) {
+        long quiet = now - activeAt;
+        if (busyPoll || (expecting && quiet < SPIN_NANOS)) {
+            return now;
+        }
+        if (watched && !retrying) {
+            if (channel.maySleep()) {
+                return now + (expecting ? 10 * BUSY_POLL_NANOS : LONGEST_SLEEP_NANOS);
+            }
+            if (quiet < BUSY_POLL_NANOS) {
+                return now;
+            }
+        }
+        // Between the frames of a running stream the wait stays short; it grows only after real silence.
+        long longest = expecting || quiet < EVENTS_NANOS ? BUSY_POLL_NANOS : IDLE_POLL_NANOS;
+        return now + Math.clamp(quiet / 4, SPIN_NANOS, longest);
+    }
+}

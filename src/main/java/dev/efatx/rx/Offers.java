@@ -1,0 +1,85 @@
+package dev.efatx.rx;
+
+import dev.efatx.config.EndpointSpec;
+import dev.efatx.config.Problem;
+import dev.efatx.config.ReceiverSpec;
+import dev.efatx.fabric.Channel;
+import dev.efatx.fabric.Fabric;
+import dev.efatx.fabric.FabricException;
+import dev.efatx.fabric.Offer;
+import dev.efatx.fabric.Provider;
+import dev.efatx.loop.Host;
+import dev.efatx.wire.DataAddress;
+import dev.efatx.wire.Datagram;
+import dev.efatx.wire.Message;
+import dev.efatx.wire.Version;
+import java.util.Map;
+
+/** What a receiver can offer its transmitters, and the opening of the data endpoint that each of them gets. */
+record Offers(ReceiverSpec spec, Map<Provider, Offer> byProvider) {
+    /** An SDK on EFA sizes its packets by its own device and libfabric, and never says how. */
+    private static final int CDI_EFA_BUFFER = 9216;
+
+    /** What was agreed with one transmitter. */
+    record Deal(Offer offer, int packetSize, boolean checksum) {}
+
+    Message.Welcome welcome() {
+        return new Message.Welcome(byProvider.keySet(), spec.maxPayloadSize());
+    }
+
+    /** The deal for a ProtocolVersion command, or a refusal. */
+    Deal deal(Datagram command) {
+        if (command.extension() != null && command.extension().message() instanceof Message.Choice choice) {
+            Offer offer = offer(choice.provider());
+            return new Deal(
+                    offer,
+                    Math.clamp(choice.packetSize(), EndpointSpec.SMALLEST_PACKET, offer.maxPacketSize()),
+                    choice.checksum());
+        }
+        Version version = command.version();
+        boolean efa = !command.address().isSocket()
+                && !(command.address().equals(DataAddress.NONE) && !byProvider.containsKey(Provider.EFA));
+        if (version.isV1() || (efa && !version.suitsEfa())) {
+            throw Problem.PROVIDER_UNAVAILABLE.because(version.tooOld(!version.isV1()));
+        }
+        Offer offer = offer(efa ? Provider.EFA : Provider.SOCKETS);
+        return new Deal(offer, efa ? Math.max(CDI_EFA_BUFFER, offer.maxPacketSize()) : offer.cdiPacketSize(), false);
+    }
+
+    /** Opens a data endpoint on the first free one of {@code dataPorts}. Blocks. */
+    Inbox open(Host host, Deal deal, String localIp) {
+        ReceiverSpec.Ports ports =
+                spec.dataPorts() == null || deal.offer().provider().isEfa()
+                        ? new ReceiverSpec.Ports(0, 0)
+                        : spec.dataPorts();
+        for (int port = ports.first(); ; port++) {
+            try {
+                Channel channel = host.fabric()
+                        .open(new Fabric.Request(
+                                deal.offer().provider(),
+                                spec.transport().device(),
+                                localIp,
+                                port,
+                                Inbox.slots(deal.offer(), deal.packetSize()),
+                                !host.busyPoll()));
+                return new Inbox(channel, deal.packetSize());
+            } catch (FabricException e) {
+                if (port == ports.last()) {
+                    throw port == 0
+                            ? e
+                            : Problem.ADDRESS_IN_USE.because(
+                                    "none of dataPorts " + ports + " is free: " + e.getMessage());
+                }
+            }
+        }
+    }
+
+    private Offer offer(Provider provider) {
+        Offer offer = byProvider.get(provider);
+        if (offer == null) {
+            throw Problem.PROVIDER_UNAVAILABLE.because(
+                    "the transmitter needs provider " + provider + ", and the receiver has " + byProvider.keySet());
+        }
+        return offer;
+    }
+}

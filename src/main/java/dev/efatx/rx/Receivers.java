@@ -1,0 +1,112 @@
+package dev.efatx.rx;
+
+import dev.efatx.config.Cidr;
+import dev.efatx.config.Problem;
+import dev.efatx.config.ReceiverSpec;
+import dev.efatx.config.Values;
+import dev.efatx.events.Events;
+import dev.efatx.loop.Host;
+import dev.efatx.loop.LoopVerticle;
+import io.vertx.core.Future;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** The receivers by name, spread over the receive verticles. Changes to it must not overlap. */
+public final class Receivers {
+    /**
+     * Where a receiver's payloads go.
+     *
+     * @param sink null to discard them
+     * @param count how many it takes before it is done
+     */
+    public record Output(Sink.@Nullable Opener sink, long count) {
+        public static Output to(Sink.@Nullable Opener sink) {
+            return new Output(sink, Long.MAX_VALUE);
+        }
+    }
+
+    private final List<? extends Host> hosts;
+    private final Events events;
+    private final List<Cidr> allowedSenders;
+    private final Map<String, ReceiverHandle> byName = new ConcurrentSkipListMap<>();
+    private final Map<String, Output> outputs = new ConcurrentHashMap<>();
+    private final AtomicInteger opened = new AtomicInteger();
+
+    public Receivers(List<? extends Host> hosts, Events events, List<Cidr> allowedSenders) {
+        this.hosts = hosts;
+        this.events = events;
+        this.allowedSenders = allowedSenders;
+    }
+
+    public Collection<ReceiverHandle> all() {
+        return List.copyOf(byName.values());
+    }
+
+    public @Nullable ReceiverHandle find(String name) {
+        return byName.get(name);
+    }
+
+    public ReceiverHandle get(String name) {
+        ReceiverHandle handle = byName.get(Values.name(name));
+        if (handle == null) {
+            throw Problem.NOT_FOUND.because(
+                    "no receiver " + Values.quote(name) + ": create it with PUT /v1/receivers/" + name);
+        }
+        return handle;
+    }
+
+    /** Creates or replaces a receiver. If that fails, the old one is still there, or there again. */
+    public Future<ReceiverHandle> put(String name, ReceiverSpec spec, Output output) {
+        ReceiverHandle old = byName.get(name);
+        Output oldOutput = outputs.get(name);
+        if (old == null || oldOutput == null) {
+            return open(name, spec, output);
+        }
+        if (old.address().port() != spec.listen().port()) {
+            return open(name, spec, output).compose(handle -> old.close().map(handle));
+        }
+        return check(spec, output)
+                .compose(_ -> delete(name))
+                .compose(_ -> open(name, spec, output)
+                        .recover(failure ->
+                                open(name, old.spec(), oldOutput).transform(_ -> Future.failedFuture(failure))));
+    }
+
+    /** Says goodbye to its transmitters, and completes when its port is free. */
+    public Future<Void> delete(String name) {
+        ReceiverHandle handle = get(name);
+        byName.remove(name);
+        outputs.remove(name);
+        return handle.close();
+    }
+
+    /** Finds what can be found before the port has to be given up. */
+    private Future<?> check(ReceiverSpec spec, Output output) {
+        return LoopVerticle.blocking(() -> {
+            spec.transport().offers(hosts.getFirst().fabric(), Inbox.HELD_BYTES);
+            if (output.sink() != null) {
+                output.sink().check();
+            }
+            return true;
+        });
+    }
+
+    private Future<ReceiverHandle> open(String name, ReceiverSpec spec, Output output) {
+        Host host = hosts.get(Math.floorMod(opened.getAndIncrement(), hosts.size()));
+        return LoopVerticle.ask(
+                        host,
+                        () -> Receiver.open(
+                                host, name, spec, output.sink(), output.count(), allowedSenders, events::report))
+                .map(receiver -> {
+                    ReceiverHandle handle = new ReceiverHandle(name, receiver);
+                    byName.put(name, handle);
+                    outputs.put(name, output);
+                    return handle;
+                });
+    }
+}

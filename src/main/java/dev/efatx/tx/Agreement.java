@@ -1,0 +1,12 @@
+package dev.efatx.tx;
+
+import dev.efatx.fabric.Offer;
+
+/**
+ * What a handshake agreed.
+ *
+ * @param efatx whether the peer is efatx, and not the CDI SDK
+ * @param token marks this connection's packets, with an efatx peer
+ * @param maxPayloadSize the most that an efatx peer takes; an SDK peer's limit is a number of packets
+ */
+record Agreement(boolean efatx, Offer offer, int packetSize, boolean checksum, int token, int maxPayloadSize) {}

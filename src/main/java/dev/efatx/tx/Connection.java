@@ -1,0 +1,397 @@
+package dev.efatx.tx;
+
+import dev.efatx.api.EfatxException;
+import dev.efatx.config.Address;
+import dev.efatx.config.Cidr;
+import dev.efatx.config.Problem;
+import dev.efatx.config.Values;
+import dev.efatx.fabric.Channel;
+import dev.efatx.fabric.Fabric;
+import dev.efatx.fabric.FabricException;
+import dev.efatx.fabric.Offer;
+import dev.efatx.fabric.Provider;
+import dev.efatx.loop.Agent;
+import dev.efatx.loop.Control;
+import dev.efatx.loop.Host;
+import dev.efatx.wire.Command;
+import dev.efatx.wire.DataAddress;
+import dev.efatx.wire.Datagram;
+import dev.efatx.wire.Extension;
+import dev.efatx.wire.Message;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One attempt to reach the receiver, from a control port of its own, and the connection that comes of it. It never
+ * recovers: when it has a {@link #loss}, its endpoint closes it and makes another.
+ */
+final class Connection {
+    private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
+    private static final long LONGEST_HANDSHAKE_NANOS = TimeUnit.SECONDS.toNanos(10);
+    private static final long PROBE_NANOS = TimeUnit.SECONDS.toNanos(3);
+
+    /** A receiver that ends a connection closes its data path too, and its reason may be a moment behind that. */
+    private static final long GOODBYE_GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(30);
+
+    private record Plan(Host.Route route, Map<Provider, Offer> offers) {}
+
+    private record Dialogue(Host.ControlPort port, String localIp, Control control, Handshake handshake) {}
+
+    private record DataPath(Agreement agreement, Sender sender, Heartbeat heartbeat) {}
+
+    private final Station station;
+    private final Host host;
+    private final Host.Turn turn;
+    private final Extension identity;
+    private final String remote;
+    private @Nullable Dialogue dialogue;
+    private @Nullable DataPath data;
+    private @Nullable Future<Sender> opening;
+    private @Nullable Loss loss;
+    private long lossAt = Agent.NEVER;
+    private long giveUpAt = Agent.NEVER;
+    private long deliveredAtGoodbye;
+    private boolean up;
+    private boolean closed;
+
+    Connection(Station station, Host.Turn turn, List<Cidr> allowedRemotes) {
+        this.station = station;
+        this.turn = turn;
+        host = station.host();
+        identity = new Extension(station.ledger().transmitter, station.ledger().nextEpoch(), new Message.Hello());
+        remote = station.spec().remote().toString();
+        host.offload(() -> plan(allowedRemotes))
+                .compose(this::bind)
+                .onFailure(failure -> lose(Loss.connecting(Problem.of(failure).code(), Problem.detail(failure), null)));
+    }
+
+    boolean isUp() {
+        return up;
+    }
+
+    /** Whether anything has answered on the control port. */
+    boolean wasAnswered() {
+        return dialogue != null && dialogue.handshake().wasAnswered();
+    }
+
+    @Nullable
+    Agreement agreement() {
+        return data == null ? null : data.agreement();
+    }
+
+    @Nullable
+    Sender sender() {
+        return data == null ? null : data.sender();
+    }
+
+    /** Why it is over; null while it is not. */
+    @Nullable
+    Loss loss(long now) {
+        return now >= lossAt ? loss : null;
+    }
+
+    int work(long now) {
+        if (loss != null || dialogue == null) {
+            return 0;
+        }
+        if (now >= giveUpAt) {
+            lose(unanswered());
+            return 1;
+        }
+        if (data == null) {
+            if (opening == null) {
+                dialogue.handshake().work(now);
+            }
+            return 0;
+        }
+        try {
+            int work = data.sender().work(now);
+            watchOver(dialogue.control(), data, now);
+            return work;
+        } catch (FabricException e) {
+            lose(
+                    up
+                            ? Loss.of(e, remote)
+                            : new Loss(
+                                    Loss.DATA_PATH,
+                                    Cause.CONNECTION_LOST,
+                                    "connect",
+                                    dataPathFails(),
+                                    e.providerText(),
+                                    e.hint()));
+            lossAt = data.agreement().efatx() ? now + GOODBYE_GRACE_NANOS : now;
+            return 1;
+        }
+    }
+
+    long restUntil(long now) {
+        if (loss != null || dialogue == null) {
+            return lossAt;
+        }
+        if (data == null) {
+            return Math.min(giveUpAt, opening == null ? dialogue.handshake().retryAt() : Agent.NEVER);
+        }
+        long control = up || data.agreement().efatx()
+                ? data.heartbeat().pingAt(!up || data.sender().awaitsStatus())
+                : Agent.NEVER;
+        return Math.min(
+                Math.min(control, up ? data.heartbeat().lostAt() : giveUpAt),
+                data.sender().restUntil(now));
+    }
+
+    /**
+     * Tells the peer, and closes. What the receiver took is settled, and the rest fails if {@code failure} is given. The
+     * future completes when the fabric has let go of all memory, which may be never.
+     */
+    Future<?> close(Message.Reason reason, String text, @Nullable Failure failure, long now) {
+        closed = true;
+        turn.unwatch();
+        if (dialogue != null) {
+            if (dialogue.handshake().peerIsEfatx()) {
+                dialogue.control().goodbye(identity.with(new Message.Goodbye(reason, 0, 0, text)));
+            }
+            dialogue.port().close();
+        }
+        List<Payload> held = new ArrayList<>();
+        if (data != null && up) {
+            held.addAll(data.sender().settleLast(deliveredAtGoodbye, now));
+        }
+        if (failure != null) {
+            held.addAll(station.backlog().failAll(failure, now));
+        }
+        Future<?> released = opening == null
+                ? Future.succeededFuture()
+                : opening.transform(
+                        opened -> opened.succeeded() ? opened.result().close() : Future.succeededFuture());
+        return released.onSuccess(_ -> held.forEach(payload -> payload.origin.released(payload)));
+    }
+
+    private Plan plan(List<Cidr> allowedRemotes) {
+        Host.Route route = host.route(station.spec().remote().host());
+        Endpoints.checkAllowed(allowedRemotes, route.remote());
+        return new Plan(
+                route,
+                station.spec().transport().offers(host.fabric(), station.spec().queueSize()));
+    }
+
+    private Future<?> bind(Plan plan) {
+        String localIp = plan.route().local().getHostAddress();
+        return host.bind(new Address(localIp, 0), this::receive).onSuccess(port -> {
+            if (closed) {
+                port.close();
+                return;
+            }
+            Control control = new Control(
+                    port,
+                    localIp,
+                    new Address(
+                            plan.route().remote().getHostAddress(),
+                            station.spec().remote().port()));
+            dialogue = new Dialogue(
+                    port, localIp, control, new Handshake(station.spec(), plan.offers(), control, identity));
+            giveUpAt = host.now() + handshakeNanos();
+            LOG.debug(
+                    "{}: epoch {} calls {} from port {}",
+                    station.name(),
+                    identity.epoch(),
+                    control.peer(),
+                    port.port());
+            turn.wake();
+        });
+    }
+
+    private void receive(Address from, byte[] bytes) {
+        Datagram datagram = Datagram.decode(bytes);
+        if (closed || dialogue == null || datagram == null) {
+            return;
+        }
+        // An efatx receiver proves itself, so it may answer from any of its addresses.
+        Extension extension = datagram.extension();
+        if (extension == null
+                ? !from.equals(dialogue.control().peer())
+                        || dialogue.handshake().peerIsEfatx()
+                : !identity.sameConnection(extension)) {
+            return;
+        }
+        Message message = extension == null ? null : extension.message();
+        if (!up) {
+            LOG.debug(
+                    "{}: {} says {} {}",
+                    station.name(),
+                    from,
+                    datagram.body(),
+                    message == null ? datagram.version() : message);
+        }
+        turn.wake();
+        if (message instanceof Message.Goodbye goodbye) {
+            boolean ours = data != null && goodbye.token() == data.agreement().token();
+            deliveredAtGoodbye = ours ? goodbye.delivered() : deliveredAtGoodbye;
+            // The receiver's own reason says more than a failed send, or than "I do not know you".
+            loss = ours ? null : loss;
+            lose(Loss.of(goodbye, remote));
+        } else if (data != null) {
+            converse(data, datagram, message, host.now());
+        } else if (opening == null && loss == null) {
+            shakeHands(dialogue, datagram, message);
+        }
+    }
+
+    private void shakeHands(Dialogue with, Datagram datagram, @Nullable Message message) {
+        Agreement agreement;
+        boolean answered = with.handshake().wasAnswered();
+        try {
+            agreement = with.handshake().answer(datagram, message);
+        } catch (EfatxException e) {
+            lose(Loss.connecting(Loss.REFUSED, "cannot send to " + remote + ": " + e.getMessage(), null));
+            return;
+        }
+        if (!answered && with.handshake().wasAnswered()) {
+            giveUpAt = host.now() + LONGEST_HANDSHAKE_NANOS;
+        }
+        if (agreement == null) {
+            return;
+        }
+        giveUpAt = Agent.NEVER;
+        opening = host.offload(() -> open(agreement, with.localIp(), datagram.address()));
+        opening.onFailure(failure -> lose(Loss.connecting(
+                        Loss.DATA_PATH,
+                        "cannot open the data path to " + remote + ": " + Problem.detail(failure),
+                        null)))
+                .onSuccess(sender -> {
+                    if (!closed) {
+                        long timeout = station.spec().transport().peerTimeoutNanos(agreement.efatx());
+                        sender.attach(turn);
+                        data = new DataPath(
+                                agreement,
+                                sender,
+                                new Heartbeat(timeout, with.handshake().peerTimeoutNanos(), host.now()));
+                        giveUpAt = host.now() + (agreement.efatx() ? Math.max(PROBE_NANOS, timeout) : PROBE_NANOS);
+                        turn.wake();
+                    }
+                });
+    }
+
+    /** Runs on a worker. */
+    private Sender open(Agreement agreement, String localIp, DataAddress peer) {
+        int slots = Window.slots(agreement);
+        Window window = new Window(slots, Packetizer.slotBytes(agreement));
+        Channel channel = null;
+        try {
+            channel = host.fabric()
+                    .open(new Fabric.Request(
+                            agreement.offer().provider(),
+                            station.spec().transport().device(),
+                            localIp,
+                            0,
+                            slots,
+                            !host.busyPoll()));
+            channel.connect(peer.bytes());
+            Sender sender = new Sender(station, agreement, channel, window);
+            channel.handOff();
+            return sender;
+        } catch (RuntimeException e) {
+            if (channel != null) {
+                channel.close();
+            }
+            window.close();
+            throw e;
+        }
+    }
+
+    private void converse(DataPath path, Datagram datagram, @Nullable Message message, long now) {
+        if (message instanceof Message.Status status
+                && status.token() == path.agreement().token()) {
+            if (path.sender().status(status, now)) {
+                path.heartbeat().moved(now);
+            }
+            connected(path);
+        } else if (message != null) {
+            return;
+        } else if (datagram.is(Command.CONNECTED)) {
+            connected(path);
+        } else if (datagram.is(Command.RESET)) {
+            lose(
+                    up
+                            ? Loss.of(
+                                    Cause.CONNECTION_LOST,
+                                    "send",
+                                    "the receiver at " + remote + " reset the connection")
+                            : unanswered());
+        } else if (datagram.acknowledges(Command.PING) && datagram.version().isV1()) {
+            // A restarted SDK answers pings though it has no data path; only the layout gives it away.
+            lose(Loss.of(Cause.CONNECTION_LOST, "ping", "the receiver at " + remote + " has restarted"));
+        }
+        path.heartbeat().heard(now);
+    }
+
+    private void connected(DataPath path) {
+        if (!up && loss == null && path.sender().start()) {
+            up = true;
+            giveUpAt = Agent.NEVER;
+        }
+    }
+
+    private void watchOver(Control control, DataPath path, long now) {
+        Heartbeat heartbeat = path.heartbeat();
+        Sender sender = path.sender();
+        boolean efatx = path.agreement().efatx();
+        heartbeat.heard(sender.completedAt());
+        heartbeat.moved(sender.completedAt());
+        if (up && now >= heartbeat.lostAt()) {
+            lose(Loss.of(
+                    Cause.CONNECTION_LOST,
+                    "ping",
+                    "the receiver at " + remote + " has been silent for "
+                            + Values.format(
+                                    Duration.ofNanos(station.spec().transport().peerTimeoutNanos(efatx)))));
+        } else if ((up || efatx)
+                && (sender.credit().hasNews() || now >= heartbeat.pingAt(!up || sender.awaitsStatus()))) {
+            control.send(
+                    new Datagram.Request(Command.PING, true),
+                    efatx ? identity.with(sender.credit().demand()) : null);
+            heartbeat.pinged(now);
+        }
+    }
+
+    private Loss unanswered() {
+        if (data != null) {
+            return Loss.connecting(
+                    Loss.DATA_PATH,
+                    dataPathFails(),
+                    data.agreement().offer().provider().isEfa()
+                            ? "check that the security group allows all traffic to and from itself"
+                            : "check that no firewall blocks the receiver's TCP data port; its dataPorts and advertise settings fix port and address");
+        }
+        return wasAnswered()
+                ? Loss.connecting(Loss.NO_ANSWER, remote + " answered, but did not finish the handshake", null)
+                : Loss.connecting(
+                        Loss.NO_ANSWER,
+                        "no answer from " + remote + " in " + Values.format(Duration.ofNanos(handshakeNanos())),
+                        "is a receiver listening on that UDP port?");
+    }
+
+    private String dataPathFails() {
+        return "the control port " + remote + " answers, but its data path does not";
+    }
+
+    private long handshakeNanos() {
+        return Math.clamp(station.spec().timeout().toNanos(), TimeUnit.SECONDS.toNanos(1), LONGEST_HANDSHAKE_NANOS);
+    }
+
+    private void lose(Loss why) {
+        if (loss == null) {
+            loss = why;
+        }
+        lossAt = 0;
+        if (!closed) {
+            turn.wake();
+        }
+    }
+}

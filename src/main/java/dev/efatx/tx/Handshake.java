@@ -1,0 +1,161 @@
+package dev.efatx.tx;
+
+import dev.efatx.config.EndpointSpec;
+import dev.efatx.config.Problem;
+import dev.efatx.fabric.Offer;
+import dev.efatx.fabric.Provider;
+import dev.efatx.loop.Control;
+import dev.efatx.wire.Command;
+import dev.efatx.wire.Datagram;
+import dev.efatx.wire.Extension;
+import dev.efatx.wire.ExtraData;
+import dev.efatx.wire.Message;
+import dev.efatx.wire.Version;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The transmitter's Reset and ProtocolVersion steps, in which the two ends recognise each other and agree. */
+final class Handshake {
+    private static final long FIRST_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+    private static final long LAST_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    private final EndpointSpec spec;
+    private final Map<Provider, Offer> offers;
+    private final Control control;
+    private final Extension identity;
+    private Message.@Nullable Welcome welcome;
+    private @Nullable Offer chosen;
+    private int latest;
+    private long retryNanos = FIRST_RETRY_NANOS;
+    private long retryAt;
+    private long peerTimeoutNanos = Long.MAX_VALUE;
+
+    Handshake(EndpointSpec spec, Map<Provider, Offer> offers, Control control, Extension identity) {
+        this.spec = spec;
+        this.offers = offers;
+        this.control = control;
+        this.identity = identity;
+    }
+
+    boolean wasAnswered() {
+        return chosen != null;
+    }
+
+    boolean peerIsEfatx() {
+        return welcome != null;
+    }
+
+    /** The silence after which an efatx receiver gives us up. */
+    long peerTimeoutNanos() {
+        return peerTimeoutNanos;
+    }
+
+    long retryAt() {
+        return retryAt;
+    }
+
+    /** Sends the current step's command, if it is time to. */
+    void work(long now) {
+        if (now < retryAt) {
+            return;
+        }
+        if (chosen == null) {
+            latest = control.send(new Datagram.Request(Command.RESET, true), identity);
+        } else {
+            int timeoutMillis = (int) Math.min(
+                    Integer.MAX_VALUE,
+                    TimeUnit.NANOSECONDS.toMillis(spec.transport().peerTimeoutNanos(true)));
+            latest = control.send(
+                    new Datagram.Request(Command.PROTOCOL_VERSION, true),
+                    welcome == null
+                            ? null
+                            : identity.with(new Message.Choice(
+                                    chosen.provider(), packetSize(chosen), spec.checksum(), timeoutMillis)));
+        }
+        retryAt = now + retryNanos;
+        retryNanos = Math.min(2 * retryNanos, LAST_RETRY_NANOS);
+    }
+
+    /**
+     * Takes an answer, and returns the agreement once there is one.
+     *
+     * @throws dev.efatx.api.EfatxException if there can be none
+     */
+    @Nullable
+    Agreement answer(Datagram datagram, @Nullable Message message) {
+        // The SDK starts afresh on each repeated command, so only its answer to the last one holds.
+        if (!(datagram.body() instanceof Datagram.Ack ack) || (message == null && ack.number() != latest)) {
+            return null;
+        }
+        if (chosen == null && ack.command() == Command.RESET) {
+            welcome = message instanceof Message.Welcome efatx ? efatx : null;
+            chosen = welcome != null ? choose(welcome) : chooseForSdk(datagram);
+            control.speak(Version.CURRENT);
+            retryAt = 0;
+            retryNanos = welcome != null ? FIRST_RETRY_NANOS : LAST_RETRY_NANOS;
+        } else if (chosen != null && ack.command() == Command.PROTOCOL_VERSION) {
+            if (welcome == null) {
+                return agreeWithSdk(chosen, datagram.version());
+            }
+            if (message instanceof Message.Terms terms) {
+                return agree(chosen, welcome, terms);
+            }
+        }
+        return null;
+    }
+
+    private Offer choose(Message.Welcome peer) {
+        return offers.values().stream()
+                .filter(offer -> peer.providers().contains(offer.provider()))
+                .findFirst()
+                .orElseThrow(() -> refusal("the receiver has provider " + peer.providers() + " and this endpoint "
+                        + offers.keySet() + ": give both the same provider"));
+    }
+
+    private Offer chooseForSdk(Datagram ack) {
+        if (!ack.version().negotiates()) {
+            throw refusal(ack.version().tooOld(false));
+        }
+        Provider needed = ack.address().isSocket() ? Provider.SOCKETS : Provider.EFA;
+        Offer offer = offers.get(needed);
+        if (offer == null) {
+            throw refusal(
+                    "the receiver is a CDI SDK on provider " + needed + ", and this endpoint has " + offers.keySet());
+        }
+        if (packetSize(offer) > offer.cdiPacketSize() && needed == Provider.SOCKETS) {
+            throw refusal("the receiver is a CDI SDK, which takes packets of at most " + offer.cdiPacketSize()
+                    + " bytes: lower packetSize, or leave it out");
+        }
+        return offer;
+    }
+
+    private Agreement agreeWithSdk(Offer offer, Version version) {
+        if (version.isV1() || (offer.provider().isEfa() && !version.suitsEfa())) {
+            throw refusal(version.tooOld(!version.isV1()));
+        }
+        control.speak(version.agreed());
+        return new Agreement(false, offer, packetSize(offer), false, 0, Integer.MAX_VALUE);
+    }
+
+    private Agreement agree(Offer offer, Message.Welcome peer, Message.Terms terms) {
+        int packetSize = Math.min(packetSize(offer), terms.packetSize());
+        if (packetSize < EndpointSpec.SMALLEST_PACKET + (spec.streams().isEmpty() ? 0 : ExtraData.WITH_CONFIG)) {
+            throw refusal("the receiver takes packets of only " + packetSize + " bytes");
+        }
+        peerTimeoutNanos = TimeUnit.MILLISECONDS.toNanos(Math.max(1, terms.peerTimeoutMillis()));
+        return new Agreement(true, offer, packetSize, spec.checksum(), terms.token(), peer.maxPayloadSize());
+    }
+
+    private int packetSize(Offer offer) {
+        return Math.min(
+                offer.maxPacketSize(),
+                Objects.requireNonNullElse(
+                        spec.packetSize(), welcome != null ? offer.bestPacketSize() : offer.cdiPacketSize()));
+    }
+
+    private static RuntimeException refusal(String detail) {
+        return Problem.PROVIDER_UNAVAILABLE.because(detail);
+    }
+}

@@ -1,0 +1,65 @@
+package dev.efatx.tx;
+
+import java.util.concurrent.TimeUnit;
+
+/** When to ping, and when silence means that the peer is lost. */
+final class Heartbeat {
+    /** An SDK receiver that has restarted shows it only in its answer to a ping. */
+    private static final long LONGEST_INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    /** How soon to ask again for a report that may have been lost. */
+    private static final long FIRST_NUDGE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
+    /** If this process was the one that stood still, the peer has not been asked, and is given its chance. */
+    private static final int UNANSWERED_PINGS = 3;
+
+    private final long timeoutNanos;
+    private final long intervalNanos;
+    private long heardAt;
+    private long pingedAt;
+    private long movedAt;
+    private int unanswered;
+    private long nudgeNanos = FIRST_NUDGE_NANOS;
+
+    Heartbeat(long timeoutNanos, long peersTimeoutNanos, long now) {
+        this.timeoutNanos = timeoutNanos;
+        intervalNanos = Math.min(LONGEST_INTERVAL_NANOS, Math.min(timeoutNanos, peersTimeoutNanos) / 4);
+        heardAt = now;
+        pingedAt = now;
+    }
+
+    /** A sign of life, on either path. */
+    void heard(long at) {
+        if (at > heardAt) {
+            heardAt = at;
+            unanswered = 0;
+        }
+    }
+
+    /** Payloads are moving, so nothing is overdue. */
+    void moved(long at) {
+        if (at > movedAt) {
+            movedAt = at;
+            nudgeNanos = FIRST_NUDGE_NANOS;
+        }
+    }
+
+    long pingAt(boolean awaitingReport) {
+        long regular = pingedAt + intervalNanos;
+        return awaitingReport ? Math.min(regular, Math.max(pingedAt, movedAt) + nudgeNanos) : regular;
+    }
+
+    void pinged(long now) {
+        if (now - pingedAt >= intervalNanos) {
+            unanswered++;
+        }
+        pingedAt = now;
+        nudgeNanos = Math.min(2 * nudgeNanos, intervalNanos);
+    }
+
+    long lostAt() {
+        return unanswered < UNANSWERED_PINGS
+                ? Long.MAX_VALUE
+                : Math.max(heardAt + timeoutNanos, unanswered == UNANSWERED_PINGS ? pingedAt + intervalNanos / 2 : 0);
+    }
+}

@@ -1,0 +1,210 @@
+package dev.efatx.tx;
+
+import dev.efatx.config.EndpointSpec;
+import dev.efatx.fabric.Batch;
+import dev.efatx.fabric.Channel.Registration;
+import dev.efatx.memory.Registrations;
+import dev.efatx.wire.Bundle;
+import dev.efatx.wire.Checksum;
+import dev.efatx.wire.ExtraData;
+import dev.efatx.wire.PacketHeader;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+
+/** Turns payloads into packets: a header in the window, and a body where the payload lies. Small ones are bundled. */
+final class Packetizer {
+    private static final int LARGEST_BUNDLE = 256 * 1024;
+
+    /** Above this, a copy costs more than a packet. */
+    private static final int LARGEST_BUNDLED = 16 * 1024;
+
+    private static final byte[] PROBE_BODY = new byte[PacketHeader.PROBE_SIZE];
+
+    static {
+        Arrays.fill(PROBE_BODY, (byte) 'A');
+    }
+
+    private final Agreement agreement;
+    private final Window window;
+    private final Registrations regions;
+    private final long queueDescriptor;
+    private final PacketHeader header;
+    private final Checksum checksum = new Checksum();
+    private final int bundleBytes;
+    private final int largestBundled;
+    private int probes;
+    private int payloadNumber;
+
+    /** How much of the current payload is in packets. */
+    private int offset;
+
+    private int bundleEnd;
+    private int bundled;
+
+    Packetizer(EndpointSpec spec, Agreement agreement, Window window, Registrations regions, long queueDescriptor) {
+        this.agreement = agreement;
+        this.window = window;
+        this.regions = regions;
+        this.queueDescriptor = queueDescriptor;
+        header = new PacketHeader(agreement.efatx());
+        header.token = agreement.token();
+        // The SDK counts a payload as late if it takes longer than this.
+        header.latencyLimitMicros = (spec.deadline() != null ? spec.deadline() : spec.timeout()).toNanos() / 1000;
+        bundleBytes = Math.min(agreement.packetSize(), LARGEST_BUNDLE);
+        largestBundled = agreement.efatx()
+                ? Math.min(LARGEST_BUNDLED, (bundleBytes - header.bundleLength()) / 2 - Bundle.RECORD)
+                : 0;
+    }
+
+    /** The memory that one packet needs in the window. */
+    static int slotBytes(Agreement agreement) {
+        return Math.max(
+                PacketHeader.MAX_LENGTH + ExtraData.WITH_CONFIG,
+                agreement.efatx() ? Math.min(agreement.packetSize(), LARGEST_BUNDLE) : 0);
+    }
+
+    int bundleBytes() {
+        return bundleBytes;
+    }
+
+    /** The send time that first packets carry from now on. */
+    void sendingAt(long epochNanos) {
+        header.sendTimeMicros = epochNanos / 1000;
+    }
+
+    boolean hasProbesLeft() {
+        return probes < PacketHeader.probes(agreement.efatx());
+    }
+
+    void addProbe(Batch batch) {
+        PacketHeader probe = new PacketHeader(agreement.efatx());
+        int size = Math.min(PacketHeader.PROBE_SIZE, agreement.packetSize());
+        probe.type = PacketHeader.PROBE;
+        probe.sequence = probes;
+        probe.packetId = probes++;
+        probe.payloadSize = size;
+        probe.sendTimeMicros = header.sendTimeMicros;
+        probe.token = agreement.token();
+        int length = probe.write(window.bytes(), window.nextOffset());
+        window.bytes().put(window.nextOffset() + length, PROBE_BODY, 0, size - length);
+        window.add(batch, size);
+    }
+
+    /** How many packets a payload of this size will take on its own, if it is the stream's next. */
+    int packets(Stream stream, int size) {
+        int first = room(stream, header.firstLength() + stream.extraData().length);
+        return size <= first ? 1 : 1 + Math.ceilDiv(size - first, room(stream, header.laterLength()));
+    }
+
+    /** The largest payload of a stream that fits so many packets. */
+    long capacity(Stream stream, int packets) {
+        return room(stream, header.firstLength() + stream.extraData().length)
+                + (packets - 1L) * room(stream, header.laterLength());
+    }
+
+    /** Adds a payload's next packet to the batch, and returns whether that was its last. */
+    boolean addPacket(Batch batch, Payload payload) {
+        ByteBuffer out = window.bytes();
+        int at = window.nextOffset();
+        boolean first = !payload.hasBegun();
+        int headLength;
+        number(first ? PacketHeader.DATA : PacketHeader.DATA_WITH_OFFSET, payload.packets);
+        if (first) {
+            byte[] extra = payload.stream.extraData();
+            payload.stream.began();
+            offset = 0;
+            header.payloadSize = payload.size;
+            header.timestampNanos = payload.timestamp;
+            header.userData = payload.userData;
+            header.extraSize = extra.length;
+            out.put(at + header.firstLength(), extra);
+            headLength = header.firstLength() + extra.length;
+        } else {
+            header.offset = offset;
+            headLength = header.laterLength();
+        }
+        long body = payload.address + offset;
+        int length = Math.min(payload.size - offset, room(payload.stream, headLength));
+        long descriptor = queueDescriptor;
+        if (payload.region != null) {
+            Registration piece = regions.at(body);
+            length = (int) Math.min(length, piece.address() + piece.length() - body);
+            descriptor = piece.descriptor();
+        }
+        boolean last = offset + length == payload.size;
+        header.write(out, at);
+        if (agreement.checksum()) {
+            if (first) {
+                checksum.reset();
+                checksum.addMetadata(out, at, header);
+            }
+            checksum.add(payload.bytes, payload.at + offset, length);
+            if (last) {
+                header.writeCrc(out, at, checksum.value());
+            }
+        }
+        offset += length;
+        payload.packets++;
+        payload.lastPacket = window.next();
+        if (last) {
+            payloadNumber++;
+        }
+        Batch.Entry entry = window.add(batch, headLength);
+        entry.body = body;
+        entry.bodyLength = length;
+        entry.bodyDescriptor = descriptor;
+        return last;
+    }
+
+    boolean suitsBundle(Payload payload) {
+        return payload.size <= largestBundled && !payload.stream.configIsDue();
+    }
+
+    void beginBundle() {
+        bundleEnd = header.bundleLength();
+        bundled = 0;
+    }
+
+    boolean fitsBundle(Payload payload) {
+        return suitsBundle(payload)
+                && bundleEnd + Bundle.RECORD + payload.size <= bundleBytes
+                && bundled < Bundle.MAX_PAYLOADS;
+    }
+
+    void addToBundle(Payload payload) {
+        int at = window.nextOffset() + bundleEnd;
+        Bundle.write(window.bytes(), at, payload.size, payload.stream.id, payload.timestamp, payload.userData);
+        window.bytes().put(at + Bundle.RECORD, payload.bytes, payload.at, payload.size);
+        bundleEnd += Bundle.RECORD + payload.size;
+        bundled++;
+        payload.stream.began();
+        payload.packets = 1;
+        payload.lastPacket = window.next();
+    }
+
+    void endBundle(Batch batch) {
+        int at = window.nextOffset();
+        number(PacketHeader.BUNDLE, bundled);
+        int length = header.write(window.bytes(), at);
+        if (agreement.checksum()) {
+            checksum.reset();
+            checksum.add(window.bytes(), at + length, bundleEnd - length);
+            header.writeCrc(window.bytes(), at, checksum.value());
+        }
+        payloadNumber += bundled;
+        window.add(batch, bundleEnd);
+    }
+
+    private void number(int type, int sequence) {
+        header.type = type;
+        header.sequence = sequence;
+        header.payloadNumber = payloadNumber;
+        header.packetId = (int) (window.next() - probes);
+    }
+
+    /** The body that fits beside a header: whole groups, if even one fits. */
+    private int room(Stream stream, int headLength) {
+        int room = agreement.packetSize() - headLength;
+        return stream.groupBytes == 1 || room < stream.groupBytes ? room : room - room % stream.groupBytes;
+    }
+}

@@ -1,0 +1,100 @@
+package dev.efatx.tx;
+
+import dev.efatx.fabric.Batch;
+import dev.efatx.fabric.Channel;
+import dev.efatx.memory.Mapping;
+import java.nio.ByteBuffer;
+
+/**
+ * The packets in flight. Each has a number, and a slot of registered memory for its header. A slot is used again only
+ * when all earlier packets have completed too, which bounds how far the fabric can reorder them.
+ */
+final class Window implements AutoCloseable {
+    private static final int TARGET_BYTES = 4 << 20;
+
+    /** The SDK's receiver has few buffers, and its own transmitter keeps about as many packets in flight. */
+    private static final int CDI_SLOTS = 48;
+
+    private final Mapping memory;
+    private final int slotBytes;
+    private final boolean[] completed;
+    private long descriptor;
+    private long built;
+    private long oldest;
+    private int nextSlot;
+    private int oldestSlot;
+
+    Window(int slots, int slotBytes) {
+        this.slotBytes = (slotBytes + 63) & -64;
+        memory = new Mapping(slots * this.slotBytes);
+        completed = new boolean[slots];
+    }
+
+    /** Enough packets to keep the link busy, within the provider's queue. */
+    static int slots(Agreement agreement) {
+        return Math.min(
+                agreement.offer().sendQueue(),
+                agreement.efatx() ? Math.clamp(TARGET_BYTES / agreement.packetSize(), 4, 256) : CDI_SLOTS);
+    }
+
+    void register(Channel channel) {
+        descriptor = channel.register(memory.address(), memory.length(), false).descriptor();
+    }
+
+    ByteBuffer bytes() {
+        return memory.bytes();
+    }
+
+    int size() {
+        return completed.length;
+    }
+
+    boolean hasRoom() {
+        return built - oldest < completed.length;
+    }
+
+    boolean isEmpty() {
+        return built == oldest;
+    }
+
+    /** The number of the next packet. */
+    long next() {
+        return built;
+    }
+
+    /** Where in {@link #bytes} the next packet's header goes. */
+    int nextOffset() {
+        return nextSlot * slotBytes;
+    }
+
+    /** Adds the next packet, whose header has been written, to a batch. */
+    Batch.Entry add(Batch batch, int headLength) {
+        Batch.Entry entry = batch.add(nextSlot, memory.address() + nextOffset(), headLength, descriptor);
+        built++;
+        nextSlot = following(nextSlot);
+        return entry;
+    }
+
+    void complete(int slot) {
+        completed[slot] = true;
+        while (completed[oldestSlot]) {
+            completed[oldestSlot] = false;
+            oldest++;
+            oldestSlot = following(oldestSlot);
+        }
+    }
+
+    /** Whether the packet of this number, and every one before it, has completed. */
+    boolean hasCompleted(long packet) {
+        return packet < oldest;
+    }
+
+    @Override
+    public void close() {
+        memory.close();
+    }
+
+    private int following(int slot) {
+        return slot + 1 == completed.length ? 0 : slot + 1;
+    }
+}
