@@ -1,6 +1,7 @@
 package dev.efatx.http;
 
 import dev.efatx.config.Problem;
+import dev.efatx.service.Put;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpHeaders;
@@ -15,6 +16,11 @@ public record Answer(int status, @Nullable Object json) {
 
     public static Answer ok(Object json) {
         return new Answer(200, json);
+    }
+
+    /** 201 for a new resource, and 200 for one that was there. */
+    public static Answer put(Put<?> put, JsonObject view) {
+        return new Answer(put.created() ? 201 : 200, view);
     }
 
     public static Answer refusal(Throwable failure) {

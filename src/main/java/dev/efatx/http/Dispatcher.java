@@ -12,7 +12,6 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
-import io.vertx.core.http.HttpVersion;
 import io.vertx.core.json.JsonObject;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
@@ -81,8 +80,12 @@ public final class Dispatcher {
             return answer.send(context.response());
         }
         request.handler(_ -> {}).exceptionHandler(_ -> {}).endHandler(null).resume();
-        if (!hasBody(request) || request.version() == HttpVersion.HTTP_2) {
+        if (!hasBody(request)) {
             return answer.send(context.response());
+        }
+        if (answer.status() >= 400 && !context.response().headWritten()) {
+            // A client that was never told to go on sends no body, and its next request would be taken for one.
+            context.response().putHeader(HttpHeaders.CONNECTION, HttpHeaders.CLOSE);
         }
         long timer = context.vertx()
                 .setTimer(LINGER_MILLIS, _ -> request.connection().close());

@@ -1,0 +1,95 @@
+package dev.efatx;
+
+import dev.efatx.api.EfatxException;
+import dev.efatx.api.Endpoint;
+import dev.efatx.api.ErrorReport;
+import dev.efatx.api.Receiver;
+import dev.efatx.config.Address;
+import dev.efatx.config.EndpointSpec;
+import dev.efatx.config.Fields;
+import dev.efatx.config.ServiceConfig;
+import dev.efatx.fabric.Libfabric;
+import dev.efatx.server.EmbeddedEndpoint;
+import dev.efatx.server.EmbeddedReceiver;
+import dev.efatx.server.Server;
+import dev.efatx.service.Caller;
+import dev.efatx.service.Resources;
+import io.vertx.core.Future;
+import io.vertx.core.Handler;
+import io.vertx.core.Vertx;
+import io.vertx.core.json.JsonObject;
+import java.util.OptionalInt;
+import java.util.function.Supplier;
+
+/**
+ * efatx inside a caller's own Vert.x. Settings and specs are the JSON that the configuration file and the HTTP API
+ * take. Any thread may call it. Futures fail with an {@link EfatxException} that names the cause.
+ *
+ * {@snippet :
+ * Efatx efatx = Efatx.deploy(vertx, new JsonObject()).await();
+ * Endpoint studio = efatx.endpoint("studio", JsonObject.of("remote", "127.0.0.1:2000")).await();
+ * file.pipeTo(studio).await();
+ * }
+ */
+public final class Efatx {
+    private final Vertx vertx;
+    private final Server server;
+    private final Resources resources;
+
+    private Efatx(Vertx vertx, Server server) {
+        this.vertx = vertx;
+        this.server = server;
+        resources = server.node().resources();
+    }
+
+    /** Deploys efatx's verticles. There is an HTTP server only if the configuration has {@code http}. */
+    public static Future<Efatx> deploy(Vertx vertx, JsonObject configuration) {
+        return attempt(() -> Server.start(vertx, ServiceConfig.read(configuration), Libfabric.instance()))
+                .map(server -> new Efatx(vertx, server));
+    }
+
+    /** Creates or replaces an endpoint and starts it, without waiting for its peer. */
+    public Future<Endpoint> endpoint(String name, JsonObject spec) {
+        return attempt(() -> resources.putEndpoint(name, EndpointSpec.read(Fields.of(spec)), Caller.OWNER))
+                .map(_ -> endpoint(name));
+    }
+
+    /**
+     * A new way into an endpoint that exists, such as one from the configuration.
+     *
+     * @throws EfatxException if there is none of that name
+     */
+    public Endpoint endpoint(String name) {
+        return new EmbeddedEndpoint(resources, name);
+    }
+
+    /** Creates or replaces a receiver whose payloads are read as a stream, on the calling context. */
+    public Future<Receiver> receiver(String name, JsonObject spec) {
+        return attempt(() -> EmbeddedReceiver.open(resources, vertx.getOrCreateContext(), name, spec));
+    }
+
+    /** Replaces the handler that logs asynchronous errors. It is called on efatx's event loops, and must not block. */
+    public void errorHandler(Handler<ErrorReport> handler) {
+        server.node().events().errorHandler(handler);
+    }
+
+    /** The HTTP server's port, if there is one. */
+    public OptionalInt httpPort() {
+        Address address = server.address();
+        return address == null ? OptionalInt.empty() : OptionalInt.of(address.port());
+    }
+
+    /** Lets pending payloads finish for up to {@code drainTimeout}, says goodbye and undeploys. Vert.x stays open. */
+    public Future<Void> close() {
+        return server.close();
+    }
+
+    /** Turns what a call throws into a failed future. */
+    private static <T> Future<T> attempt(Supplier<Future<T>> call) {
+        try {
+            return call.get();
+        } catch (EfatxException e) {
+            return Future.failedFuture(e);
+        }
+    }
+}

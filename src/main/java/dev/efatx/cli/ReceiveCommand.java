@@ -1,0 +1,93 @@
+package dev.efatx.cli;
+
+import dev.efatx.config.Fields;
+import dev.efatx.config.FileRoots;
+import dev.efatx.config.Problem;
+import dev.efatx.config.ReceiverSpec;
+import dev.efatx.config.Values;
+import dev.efatx.rx.FileSink;
+import dev.efatx.rx.ReceiverHandle;
+import dev.efatx.rx.Receivers;
+import dev.efatx.rx.Sink;
+import dev.efatx.service.Node;
+import io.vertx.core.Promise;
+import io.vertx.core.json.JsonObject;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code efatx receive}. */
+@Command(
+        name = "receive",
+        description = "Receives without a service, until --count, SIGTERM or Ctrl-C, and prints the figures as JSON.")
+final class ReceiveCommand implements Callable<Integer> {
+    @Option(names = "--listen", required = true, paramLabel = "HOST:PORT", description = "The UDP control port.")
+    private String listen;
+
+    @Option(
+            names = "--provider",
+            paramLabel = "P",
+            description = "auto (the default), efa, efa-direct, tcp, sockets or verbs.")
+    private @Nullable String provider;
+
+    @Option(
+            names = "--out",
+            paramLabel = "FILE",
+            description = "Where payloads go; - for standard output (default: discard them).")
+    private @Nullable String out;
+
+    @Option(names = "--append", description = "Add to the file instead of starting it afresh.")
+    private boolean append;
+
+    @Option(names = "--count", paramLabel = "N", description = "Stop after this many payloads.")
+    private @Nullable String count;
+
+    @Option(names = "--stream", paramLabel = "ID", description = "Write and count only this stream.")
+    private @Nullable String stream;
+
+    @Override
+    public Integer call() {
+        ReceiverSpec spec = ReceiverSpec.read(Fields.of(
+                new JsonObject().put("listen", listen).put("provider", provider).put("stream", stream)));
+        long limit = Fields.of(new JsonObject().put("--count", count))
+                .get("--count", text -> Values.integer(text, 1, Long.MAX_VALUE), Long.MAX_VALUE);
+        if (append && out == null) {
+            throw Problem.INVALID.because("--append needs --out");
+        }
+        Logs.configure("info");
+        Node node = Runtimes.node(new JsonObject());
+        ReceiverHandle receiver = node.resources()
+                .putReceiver("receive", spec, new Receivers.Output(sink(), limit))
+                .await();
+        Promise<Void> end = Promise.promise();
+        receiver.done().onComplete(_ -> end.tryComplete());
+        // Standard output cannot be opened again, so once that fails there is nothing left to do.
+        if ("-".equals(out)) {
+            node.events().errorHandler(error -> {
+                System.err.println("efatx: " + Values.printable(error.describe()));
+                if (error.code().equals("sink")) {
+                    end.tryComplete();
+                }
+            });
+        }
+        return Runtimes.untilSignal(end::tryComplete, () -> {
+            System.err.println("efatx is receiving on " + receiver.address());
+            Progress.await(end.future(), () -> receiver.view().map(view -> view.getJsonObject("stats")));
+            node.resources().deleteReceiver(receiver.name()).await();
+            JsonObject view = receiver.view().await();
+            JsonObject stats = view.getJsonObject("stats");
+            ("-".equals(out) ? System.err : System.out)
+                    .println(stats.put("streams", view.getJsonObject("streams")).encode());
+            return stats.getJsonObject("failedByCause").containsKey("sink") ? 1 : 0;
+        });
+    }
+
+    private Sink.@Nullable Opener sink() {
+        if (out == null) {
+            return null;
+        }
+        return out.equals("-") ? FileSink::standardOutput : FileSink.opener(Path.of(out), FileRoots.ANYWHERE, append);
+    }
+}

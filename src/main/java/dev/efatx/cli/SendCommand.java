@@ -1,0 +1,118 @@
+package dev.efatx.cli;
+
+import dev.efatx.config.EndpointSpec;
+import dev.efatx.config.Fields;
+import dev.efatx.config.Problem;
+import dev.efatx.config.Rate;
+import dev.efatx.config.Values;
+import dev.efatx.loop.LoopVerticle;
+import dev.efatx.service.Caller;
+import dev.efatx.service.Node;
+import dev.efatx.tx.Cut;
+import dev.efatx.tx.EndpointHandle;
+import dev.efatx.tx.Labels;
+import dev.efatx.tx.Pour;
+import dev.efatx.tx.Tally;
+import dev.efatx.tx.Upload;
+import io.vertx.core.Future;
+import io.vertx.core.json.JsonObject;
+import java.io.FileInputStream;
+import java.io.FileNotFoundException;
+import java.io.InputStream;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code efatx send}. */
+@Command(
+        name = "send",
+        description = "Sends a file or standard input, without a service, and prints the figures as JSON.")
+final class SendCommand implements Callable<Integer> {
+    @Option(names = "--to", required = true, paramLabel = "HOST:PORT", description = "The receiver's UDP control port.")
+    private String to;
+
+    @Option(
+            names = "--provider",
+            paramLabel = "P",
+            description = "auto (the default), efa, efa-direct, tcp, sockets or verbs.")
+    private @Nullable String provider;
+
+    @Option(names = "--payload-size", paramLabel = "N", description = "The size to cut the input into (default: 1MiB).")
+    private @Nullable String payloadSize;
+
+    @Option(
+            names = "--packet-size",
+            paramLabel = "N",
+            description = "The packet size (default: the best for provider and peer).")
+    private @Nullable String packetSize;
+
+    @Option(
+            names = "--rate",
+            paramLabel = "R",
+            description = "Payloads a second, such as 60 or 60000/1001 (default: flat out).")
+    private @Nullable String rate;
+
+    @Option(names = "--timeout", paramLabel = "T", description = "How long to wait while nothing moves (default: 10s).")
+    private @Nullable String timeout;
+
+    @Parameters(
+            arity = "0..1",
+            paramLabel = "FILE",
+            defaultValue = "-",
+            description = "The input; - or nothing for standard input.")
+    private String file;
+
+    @Override
+    public Integer call() {
+        Fields flags =
+                Fields.of(new JsonObject().put("--payload-size", payloadSize).put("--rate", rate));
+        Integer size = flags.has("--payload-size")
+                ? (int) flags.size("--payload-size", 1, EndpointSpec.LARGEST_QUEUE, 0)
+                : null;
+        Cut cut = new Cut(size, flags.optional("--rate", Rate::parse), true);
+        EndpointSpec spec = EndpointSpec.read(Fields.of(new JsonObject()
+                .put("remote", to)
+                .put("provider", provider)
+                .put("packetSize", packetSize)
+                .put("timeout", timeout)
+                .put("queueSize", size == null ? null : Math.clamp(2L * size, 64 << 20, EndpointSpec.LARGEST_QUEUE))));
+        InputStream in = open();
+        Node node = Runtimes.node(new JsonObject());
+        // Whatever goes wrong ends the upload, and is said once, at the end.
+        node.events().errorHandler(_ -> {});
+        EndpointHandle endpoint =
+                node.resources().putEndpoint("send", spec, Caller.OWNER).await().resource();
+        Upload upload = endpoint.stream(cut, Labels.DEFAULT);
+        Future<Long> read = LoopVerticle.blocking(() -> new Pour(upload).from(in, Long.MAX_VALUE))
+                .onSuccess(_ -> upload.end())
+                .onFailure(_ -> upload.breakOff());
+        return Runtimes.untilSignal(() -> node.resources().stopEndpoint("send"), () -> {
+            Tally tally = Progress.await(
+                    upload.tally(),
+                    () -> endpoint.view()
+                            .map(view -> view.getJsonObject("stats"))
+                            .map(stats -> stats.put("payloads", stats.getLong("delivered") + stats.getLong("sent"))));
+            node.close().await();
+            System.out.println(tally.toJson().encode());
+            String failure = read.failed()
+                    ? "cannot read " + Values.quote(file) + ": " + Problem.detail(read.cause())
+                    : tally.error() != null
+                            ? Problem.detail(tally.error())
+                            : tally.payloads() == 0 ? "the input is empty, and CDI has no empty payload" : null;
+            if (failure != null) {
+                System.err.println("efatx: " + Values.printable(failure));
+            }
+            return failure == null ? 0 : 1;
+        });
+    }
+
+    private InputStream open() {
+        try {
+            return file.equals("-") ? System.in : new FileInputStream(file);
+        } catch (FileNotFoundException e) {
+            throw Problem.INVALID.because("cannot read " + Problem.detail(e));
+        }
+    }
+}

@@ -1,0 +1,90 @@
+package dev.efatx.cli;
+
+import dev.efatx.api.EfatxException;
+import dev.efatx.config.Fields;
+import dev.efatx.config.ServiceConfig;
+import dev.efatx.fabric.Libfabric;
+import dev.efatx.server.Server;
+import io.vertx.core.Vertx;
+import io.vertx.core.json.JsonArray;
+import io.vertx.core.json.JsonObject;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code efatx serve}. */
+@Command(name = "serve", description = "Runs the service until SIGTERM or Ctrl-C.")
+final class ServeCommand implements Callable<Integer> {
+    private static final Logger LOG = LoggerFactory.getLogger(ServeCommand.class);
+
+    @Option(names = "--config", paramLabel = "FILE", description = "The configuration, in YAML or JSON.")
+    private @Nullable Path file;
+
+    @Option(names = "--listen", paramLabel = "HOST:PORT", description = "The HTTP address (default: 127.0.0.1:8080).")
+    private @Nullable String listen;
+
+    private final Map<String, Progress> figures = new HashMap<>();
+
+    @Override
+    public Integer call() {
+        ServiceConfig config = configuration();
+        Logs.configure(config.log().level());
+        Vertx vertx = Runtimes.vertx(config);
+        Server server = Server.start(vertx, config, Libfabric.instance()).await();
+        if (config.log().figures() != null) {
+            vertx.setPeriodic(
+                    config.log().figures().toMillis(),
+                    _ -> server.node().resources().endpointViews().onSuccess(this::logFigures));
+        }
+        CompletableFuture<Void> signal = new CompletableFuture<>();
+        return Runtimes.untilSignal(() -> signal.complete(null), () -> {
+            String example = config.endpoints().keySet().stream()
+                    .findFirst()
+                    .map(name -> "/v1/endpoints/" + name)
+                    .orElse("/v1/endpoints");
+            System.out.printf("efatx is listening on %s%nTry: curl %s%s%n", server.url(), server.url(), example);
+            signal.join();
+            LOG.info("shutting down");
+            server.close().await();
+            return 0;
+        });
+    }
+
+    private ServiceConfig configuration() {
+        JsonObject document = file == null ? new JsonObject() : ServiceConfig.load(file);
+        try {
+            JsonObject http = Fields.of(document).object("http").json();
+            return ServiceConfig.read(document.put("http", listen == null ? http : http.put("listen", listen)));
+        } catch (EfatxException e) {
+            throw file == null ? e : new EfatxException(e.code(), file + ": " + e.getMessage());
+        }
+    }
+
+    private void logFigures(JsonArray endpoints) {
+        for (int i = 0; i < endpoints.size(); i++) {
+            JsonObject endpoint = endpoints.getJsonObject(i);
+            JsonObject stats = endpoint.getJsonObject("stats");
+            long payloads = stats.getLong("delivered") + stats.getLong("sent");
+            Progress progress = figures.computeIfAbsent(endpoint.getString("name"), _ -> new Progress());
+            boolean known = progress.hasMoved(0);
+            boolean moved = progress.hasMoved(payloads);
+            String line = progress.describe(payloads, stats.getLong("bytes"));
+            if (known && moved) {
+                LOG.info(
+                        "{}: {}; median latency {} us, {} failed, {} late",
+                        endpoint.getString("name"),
+                        line,
+                        stats.getJsonObject("latencyMicros").getLong("p50"),
+                        stats.getLong("failed"),
+                        stats.getLong("late"));
+            }
+        }
+    }
+}

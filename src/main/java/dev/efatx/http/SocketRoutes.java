@@ -1,0 +1,123 @@
+package dev.efatx.http;
+
+import dev.efatx.config.Problem;
+import dev.efatx.config.Values;
+import dev.efatx.service.Resources;
+import dev.efatx.tx.Labels;
+import dev.efatx.tx.Result;
+import dev.efatx.tx.Writer;
+import io.vertx.core.Future;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.ServerWebSocket;
+import io.vertx.core.json.Json;
+import io.vertx.ext.web.RoutingContext;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Objects;
+
+/** The WebSocket way in: each binary message is a payload, and each gets one text message back, in the same order. */
+public final class SocketRoutes {
+    /** The largest message. It is assembled on the heap, so larger payloads belong in a body or a region. */
+    public static final int MAX_MESSAGE_BYTES = 32 << 20;
+
+    private static final int MAX_UNANSWERED = 65_536;
+    private static final int MAX_UNREAD_BYTES = 16 << 20;
+
+    private final Resources resources;
+
+    public SocketRoutes(Resources resources) {
+        this.resources = resources;
+    }
+
+    public List<Route> routes() {
+        return List.of(Route.raw(
+                HttpMethod.GET, EndpointRoutes.ENDPOINT + "/socket", this::open, "flush", "stream", "userData"));
+    }
+
+    private Future<?> open(RoutingContext context, Call call) {
+        Labels labels = Labels.read(call.query());
+        Writer writer = resources.endpoints().get(call.path("name")).writer();
+        if (!context.request().canUpgradeToWebSocket()) {
+            throw Problem.INVALID.because(
+                    "this route is a WebSocket: connect with a WebSocket client, or POST to /payloads");
+        }
+        writer.claim(labels);
+        Valve valve = new Valve(context.request());
+        context.request().resume();
+        return context.request()
+                .toWebSocket()
+                .onFailure(_ -> writer.close())
+                .onSuccess(socket -> new Conversation(socket, valve, writer, labels).start());
+    }
+
+    private static final class Conversation {
+        private final ServerWebSocket socket;
+        private final Valve valve;
+        private final Writer writer;
+        private final Labels labels;
+        private final ArrayDeque<Future<Result>> unanswered = new ArrayDeque<>();
+
+        Conversation(ServerWebSocket socket, Valve valve, Writer writer, Labels labels) {
+            this.socket = socket;
+            this.valve = valve;
+            this.writer = writer;
+            this.labels = labels;
+        }
+
+        void start() {
+            writer.onDrain(_ -> adjust());
+            socket.setWriteQueueMaxSize(MAX_UNREAD_BYTES);
+            socket.drainHandler(_ -> adjust());
+            socket.binaryMessageHandler(this::send);
+            socket.textMessageHandler(this::command);
+            // A message that is too large is skipped by Vert.x, and must still get its place in the order.
+            socket.exceptionHandler(failure ->
+                    expect(Future.failedFuture(Problem.TOO_LARGE.because("the message was not taken; the limit is "
+                            + Values.formatSize(MAX_MESSAGE_BYTES) + ": " + Problem.detail(failure)))));
+            socket.closeHandler(_ -> {
+                writer.flush();
+                writer.close();
+            });
+        }
+
+        private void send(Buffer payload) {
+            expect(Future.succeededFuture()
+                    .compose(_ -> writer.send(payload, labels).outcome()));
+        }
+
+        private void command(String text) {
+            if (text.strip().equals("flush")) {
+                writer.flush();
+            } else {
+                expect(Future.failedFuture(Problem.INVALID.because("unknown command " + Values.quote(text)
+                        + ": the only text message is `flush`, and payloads are binary messages")));
+            }
+        }
+
+        private void expect(Future<Result> outcome) {
+            unanswered.add(outcome);
+            outcome.onComplete(_ -> answer());
+            adjust();
+        }
+
+        private void answer() {
+            while (!unanswered.isEmpty() && unanswered.getFirst().isComplete()) {
+                Future<Result> next = unanswered.removeFirst();
+                if (!socket.isClosed()) {
+                    socket.writeTextMessage(Json.encode(
+                            next.succeeded()
+                                    ? next.result().toJson()
+                                    : Objects.requireNonNull(
+                                            Answer.refusal(next.cause()).json())));
+                }
+            }
+            adjust();
+        }
+
+        private void adjust() {
+            valve.set(socket.isClosed()
+                    || !(writer.isFull() || socket.writeQueueFull() || unanswered.size() >= MAX_UNANSWERED));
+        }
+    }
+}

@@ -1,0 +1,125 @@
+package dev.efatx.server;
+
+import dev.efatx.cluster.Fleet;
+import dev.efatx.config.Address;
+import dev.efatx.config.HttpConfig;
+import dev.efatx.config.Problem;
+import dev.efatx.config.ServiceConfig;
+import dev.efatx.http.DashboardRoutes;
+import dev.efatx.http.Dispatcher;
+import dev.efatx.http.EndpointRoutes;
+import dev.efatx.http.EventRoutes;
+import dev.efatx.http.LinkRoutes;
+import dev.efatx.http.MetricsRoutes;
+import dev.efatx.http.PayloadRoutes;
+import dev.efatx.http.ProbeRoutes;
+import dev.efatx.http.ReceiverRoutes;
+import dev.efatx.http.RegionRoutes;
+import dev.efatx.http.Route;
+import dev.efatx.http.SocketRoutes;
+import dev.efatx.links.Links;
+import dev.efatx.service.Node;
+import dev.efatx.service.Resources;
+import io.vertx.core.Future;
+import io.vertx.core.VerticleBase;
+import io.vertx.core.http.HttpServer;
+import io.vertx.core.http.HttpServerOptions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The route table, the HTTP server that serves it if there is one, and the cluster that may ask it too. */
+final class HttpVerticle extends VerticleBase {
+    /** Fewer, larger chunks mean fewer hand-offs to an endpoint's thread. */
+    private static final int CHUNK_BYTES = 256 * 1024;
+
+    private final ServiceConfig config;
+    private final Node node;
+    private final Links links;
+
+    private final List<Supplier<Future<?>>> closers = new ArrayList<>();
+
+    private volatile List<Route> routes = List.of();
+    private volatile @Nullable Address address;
+
+    HttpVerticle(ServiceConfig config, Node node, Links links) {
+        this.config = config;
+        this.node = node;
+        this.links = links;
+    }
+
+    List<Route> routes() {
+        return routes;
+    }
+
+    /** Where it listens; null if it does not. */
+    @Nullable
+    Address address() {
+        return address;
+    }
+
+    @Nullable
+    String url() {
+        return address == null ? null : "http://" + address;
+    }
+
+    @Override
+    public Future<?> start() {
+        Resources resources = node.resources();
+        EventRoutes events = new EventRoutes(vertx, config.limits().eventReaders());
+        MetricsRoutes metrics = new MetricsRoutes(vertx, links, resources::endpointViews, resources::receiverViews);
+        List<Route> local = Stream.of(
+                        new EndpointRoutes(resources).routes(),
+                        new PayloadRoutes(resources).routes(),
+                        new SocketRoutes(resources).routes(),
+                        new ReceiverRoutes(resources).routes(),
+                        new RegionRoutes(resources).routes(),
+                        new LinkRoutes(links).routes(),
+                        events.routes(),
+                        metrics.routes(),
+                        new ProbeRoutes(resources::isDraining).routes(),
+                        new DashboardRoutes().routes())
+                .flatMap(List::stream)
+                .toList();
+        Fleet fleet = new Fleet(vertx, node.events().node(), config.cluster(), local);
+        routes = Stream.concat(local.stream(), fleet.routes().stream()).toList();
+        closers.add(() -> {
+            events.close();
+            metrics.close();
+            return fleet.close();
+        });
+        // The resources come first, so that whoever gets an answer from the port finds them there.
+        return node.open()
+                .compose(_ -> config.http() == null ? Future.succeededFuture() : listen(config.http()))
+                .compose(_ -> fleet.start(url()))
+                .recover(failure -> stop().transform(_ -> Future.failedFuture(failure)));
+    }
+
+    @Override
+    public Future<?> stop() {
+        return Future.join(closers.stream().map(Supplier::get).toList());
+    }
+
+    private Future<?> listen(HttpConfig http) {
+        HttpServerOptions options = new HttpServerOptions()
+                // Back-pressure works on the socket, which HTTP/2 would share between uploads.
+                .setHttp2ClearTextEnabled(false)
+                .setMaxChunkSize(CHUNK_BYTES)
+                .setMaxWebSocketFrameSize(SocketRoutes.MAX_MESSAGE_BYTES)
+                .setMaxWebSocketMessageSize(SocketRoutes.MAX_MESSAGE_BYTES)
+                .setPerFrameWebSocketCompressionSupported(false)
+                .setPerMessageWebSocketCompressionSupported(false);
+        HttpServer server =
+                vertx.createHttpServer(options).requestHandler(Dispatcher.router(vertx, routes, (_, _) -> {}));
+        return server.listen(http.listen().port(), http.listen().host())
+                .recover(failure -> Future.failedFuture(Problem.cannotListen("TCP", http.listen(), failure)))
+                .onSuccess(_ -> {
+                    address = new Address(http.listen().host(), server.actualPort());
+                    // Answers that are on their way get a moment to leave.
+                    closers.add(() -> server.shutdown(500, TimeUnit.MILLISECONDS));
+                });
+    }
+}

@@ -1,0 +1,82 @@
+package dev.efatx.service;
+
+import dev.efatx.config.ServiceConfig;
+import dev.efatx.events.Events;
+import dev.efatx.fabric.Fabric;
+import dev.efatx.loop.LoopVerticle;
+import dev.efatx.rx.Receivers;
+import dev.efatx.tx.Endpoints;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The transmit and receive verticles, and the resources that live on them. It needs no HTTP server. */
+public final class Node {
+    private final Vertx vertx;
+    private final Events events;
+    private final List<LoopVerticle> loops;
+    private final Resources resources;
+
+    /** Makes a node that does nothing until it is {@link #start}ed. */
+    public Node(Vertx vertx, ServiceConfig config, Fabric fabric) {
+        this.vertx = vertx;
+        events = new Events(
+                vertx.eventBus(), config.cluster() != null ? config.cluster().node() : hostName());
+        List<LoopVerticle> transmit = loops(config.transmit(), fabric);
+        List<LoopVerticle> receive = loops(config.receive(), fabric);
+        loops = Stream.concat(transmit.stream(), receive.stream()).toList();
+        resources = new Resources(
+                config,
+                new Endpoints(transmit, events, config.allowedRemotes()),
+                new Receivers(receive, events, config.allowedSenders()));
+    }
+
+    public Events events() {
+        return events;
+    }
+
+    public Resources resources() {
+        return resources;
+    }
+
+    /** Deploys the verticles. */
+    public Future<?> start() {
+        return Future.join(loops.stream().map(vertx::deployVerticle).toList());
+    }
+
+    /** Creates the resources that the configuration names. */
+    public Future<?> open() {
+        return resources.open();
+    }
+
+    /** Drains, says goodbye to every peer, and undeploys the verticles. */
+    public Future<Void> close() {
+        return resources
+                .close()
+                .transform(_ ->
+                        Future.join(loops.stream().map(LoopVerticle::retire).toList()))
+                .mapEmpty();
+    }
+
+    private static List<LoopVerticle> loops(ServiceConfig.Loops settings, Fabric fabric) {
+        return Stream.generate(() -> new LoopVerticle(fabric, settings.busyPoll()))
+                .limit(settings.verticles())
+                .toList();
+    }
+
+    /** The kernel's name for this host. Asking the JDK would look it up. */
+    private static String hostName() {
+        try {
+            String name = Files.readString(Path.of("/proc/sys/kernel/hostname"))
+                    .strip()
+                    .replaceAll("[^A-Za-z0-9._-]", "-");
+            return name.isEmpty() ? "localhost" : name;
+        } catch (IOException e) {
+            return "localhost";
+        }
+    }
+}

@@ -1,0 +1,99 @@
+package dev.efatx.service;
+
+import dev.efatx.config.FileRoots;
+import dev.efatx.config.Problem;
+import dev.efatx.config.RegionSpec;
+import dev.efatx.config.Values;
+import dev.efatx.loop.LoopVerticle;
+import dev.efatx.memory.Region;
+import dev.efatx.memory.Regions;
+import io.vertx.core.Future;
+import io.vertx.core.json.JsonArray;
+import io.vertx.core.json.JsonObject;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentSkipListMap;
+import org.jspecify.annotations.Nullable;
+
+/** The regions by name. Changes to it must not overlap. */
+public final class SharedRegions {
+    /** A region, and what was asked for. */
+    public record Entry(RegionSpec spec, Region region) {
+        public JsonObject toJson() {
+            JsonArray registrations = new JsonArray();
+            region.registrations()
+                    .forEach((endpoint, ranges) -> ranges.forEach(range -> registrations.add(new JsonObject()
+                            .put("endpoint", endpoint)
+                            .put("offset", range.offset())
+                            .put("length", range.length())
+                            .put("users", range.users()))));
+            return new JsonObject()
+                    .put("name", region.name())
+                    .put("spec", spec.toJson())
+                    .put("length", region.length())
+                    .put("inFlight", region.inFlight())
+                    .put("registrations", registrations);
+        }
+    }
+
+    private final Regions regions = new Regions();
+    private final Map<String, Entry> byName = new ConcurrentSkipListMap<>();
+
+    public Collection<Entry> all() {
+        return List.copyOf(byName.values());
+    }
+
+    public @Nullable Entry find(String name) {
+        return byName.get(name);
+    }
+
+    public Entry get(String name) {
+        Entry entry = byName.get(Values.name(name));
+        if (entry == null) {
+            throw Problem.NOT_FOUND.because(
+                    "no region " + Values.quote(name) + ": create it with PUT /v1/regions/" + name);
+        }
+        return entry;
+    }
+
+    /** Maps the file that has the path now. The same part of the same file again changes nothing. */
+    Future<Entry> put(String name, RegionSpec spec, FileRoots roots) {
+        return LoopVerticle.blocking(() -> open(name, spec, roots.resolve(spec.path())))
+                .map(region -> {
+                    Entry old = byName.get(name);
+                    if (old != null
+                            && old.spec().equals(spec)
+                            && old.region().address() == region.address()
+                            && old.region().length() == region.length()) {
+                        regions.delete(region);
+                        return old;
+                    }
+                    Entry entry = new Entry(spec, region);
+                    byName.put(name, entry);
+                    if (old != null) {
+                        regions.delete(old.region());
+                    }
+                    return entry;
+                });
+    }
+
+    void delete(String name) {
+        Entry entry = get(name);
+        byName.remove(name);
+        regions.delete(entry.region());
+    }
+
+    private Region open(String name, RegionSpec spec, Path path) {
+        String what = "cannot map " + Values.quote(spec.path().toString()) + ": ";
+        try {
+            return regions.open(name, path.toRealPath(), spec.offset(), spec.length(), spec.tag());
+        } catch (IOException e) {
+            throw Problem.INVALID.because(what + FileRoots.reason(e));
+        } catch (IndexOutOfBoundsException e) {
+            throw Problem.OUT_OF_BOUNDS.because(what + e.getMessage());
+        }
+    }
+}
