@@ -56,7 +56,9 @@ final class Delivery implements Assembler.Outlet {
         if (config != null) {
             figures.stream(stream).config = config;
         }
-        if (latencyLimitMicros > 0 && receiver.host().epochNanos() / 1000 - sendTimeMicros > latencyLimitMicros) {
+        long transitMicros = receiver.host().epochNanos() / 1000 - sendTimeMicros;
+        figures.transit.record(Math.max(0, transitMicros), receiver.host().now());
+        if (latencyLimitMicros > 0 && transitMicros > latencyLimitMicros) {
             figures.late++;
         }
     }

@@ -1,5 +1,6 @@
 package dev.efatx.rx;
 
+import dev.efatx.loop.Latencies;
 import dev.efatx.wire.ExtraData;
 import dev.efatx.wire.Timestamps;
 import io.vertx.core.json.JsonObject;
@@ -20,6 +21,9 @@ final class Figures {
         long userData;
         ExtraData.@Nullable Config config;
     }
+
+    /** From the transmitter's send time, by its own clock, until the payload is whole. */
+    final Latencies transit = new Latencies();
 
     long packets;
     long late;
@@ -67,6 +71,7 @@ final class Figures {
                 .put("bytes", bytes)
                 .put("packets", packets)
                 .put("late", late)
+                .put("transitMicros", transit.toJson())
                 .put(
                         "failed",
                         failedByCause.values().stream()

@@ -230,7 +230,7 @@ final class BodyInlet extends Inlet implements Payload.Origin {
             giveUp(payload);
         }
         if (!brokeOff && filled > payload.size) {
-            discarded = filled - payload.size;
+            discarded = (long) filled - payload.size;
             station.ledger().discardedBytes += discarded;
             listener.warn(
                     "partial-frame",
@@ -249,6 +249,7 @@ final class BodyInlet extends Inlet implements Payload.Origin {
                 if (now < track.dueAt()) {
                     break;
                 }
+                station.ledger().paced(track.dueAt(), now);
                 inputRate.observe(track, now);
             }
             Payload payload = ready.removeFirst();

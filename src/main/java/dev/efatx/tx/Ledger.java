@@ -4,6 +4,7 @@ import dev.efatx.api.Outcome.Status;
 import dev.efatx.config.Problem;
 import dev.efatx.config.Values;
 import dev.efatx.loop.Host;
+import dev.efatx.loop.Latencies;
 import io.vertx.core.json.JsonObject;
 import java.time.Instant;
 import java.util.EnumMap;
@@ -28,6 +29,7 @@ final class Ledger {
     private final String idPrefix;
     private final OutcomeLog outcomes = new OutcomeLog();
     private final Latencies latencies = new Latencies();
+    private final Latencies pacing = new Latencies();
     private final Map<Cause, long[]> failedByCause = new EnumMap<>(Cause.class);
     private int epoch;
     private long accepted;
@@ -51,6 +53,13 @@ final class Ledger {
 
     void accept(Payload payload) {
         payload.id = accepted++;
+    }
+
+    /** Notes how long after its time a paced payload is being accepted. A time of 0 means that it is not paced. */
+    void paced(long dueAt, long now) {
+        if (dueAt != 0) {
+            pacing.record(Math.max(0, now - dueAt) / 1000, now);
+        }
     }
 
     void settle(Payload payload, long now) {
@@ -126,6 +135,7 @@ final class Ledger {
                 .put("resets", resets)
                 .put("discardedBytes", discardedBytes)
                 .put("lastPayloadAt", Values.text(lastPayloadTime))
-                .put("latencyMicros", latencies.toJson());
+                .put("latencyMicros", latencies.toJson())
+                .put("pacingErrorMicros", pacing.toJson());
     }
 }

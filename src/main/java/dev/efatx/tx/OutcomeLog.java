@@ -29,9 +29,7 @@ final class OutcomeLog {
             entries[at] = payload.id + 1;
             entries[at + 1] = (long) payload.size << 32 | payload.packets;
             entries[at + 2] = payload.latencyMicros << 3 | (payload.late ? 4 : 0) | statusCode(payload.status);
-            if (failures[index] != payload.failure) {
-                failures[index] = payload.failure;
-            }
+            failures[index] = payload.failure;
         }
     }
 

@@ -81,6 +81,7 @@ final class Source implements Producer, Payload.Origin {
                 break;
             }
             track.start(now, tai);
+            station.ledger().paced(track.dueAt(), now);
             Payload payload = hasSlot ? free.pop() : nothing;
             payload.timestamp = track.next(size, now, tai);
             pending++;

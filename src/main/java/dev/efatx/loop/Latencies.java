@@ -1,11 +1,11 @@
-package dev.efatx.tx;
+package dev.efatx.loop;
 
 import io.vertx.core.json.JsonObject;
 import java.util.concurrent.TimeUnit;
 import org.HdrHistogram.Histogram;
 
-/** Percentiles of the last ten to twenty seconds in which payloads arrived. A run of equal values is recorded once. */
-final class Latencies {
+/** Percentiles of the last ten to twenty seconds in which values came. A run of equal values is recorded once. */
+public final class Latencies {
     private static final long WINDOW_NANOS = TimeUnit.SECONDS.toNanos(10);
     private static final long LONGEST_MICROS = TimeUnit.HOURS.toMicros(1);
 
@@ -15,7 +15,7 @@ final class Latencies {
     private long runMicros;
     private long runLength;
 
-    void record(long micros, long now) {
+    public void record(long micros, long now) {
         if (micros != runMicros || now >= windowEnd) {
             endRun();
             runMicros = micros;
@@ -30,7 +30,7 @@ final class Latencies {
         runLength++;
     }
 
-    JsonObject toJson() {
+    public JsonObject toJson() {
         endRun();
         Histogram both = current;
         if (previous.getTotalCount() > 0) {
