@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -68,6 +69,16 @@ public final class Libfabric implements Fabric {
     /** Loads the library if need be, and gives its version, such as {@code 1.17}. */
     public String version() {
         return (loaded() >> 16) + "." + (loaded() & 0xffff);
+    }
+
+    /** What the benchmark's bare C needs to open the same provider in the same way: library, names, and wait kind. */
+    public List<String> baselineArguments(Provider provider, boolean sleeps) {
+        Hints hints = Hints.of(provider, loaded());
+        return List.of(
+                library(),
+                hints.providerName(),
+                Objects.requireNonNullElse(hints.fabricName(), ""),
+                Integer.toString(hints.waitKind(sleeps)));
     }
 
     /** libfabric's own name for a provider, which depends on its version. */

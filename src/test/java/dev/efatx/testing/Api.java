@@ -13,7 +13,10 @@ import java.util.concurrent.CompletableFuture;
 
 /** A client of one service's HTTP API on loopback. In the JSON that it is given, ' stands for ". */
 public record Api(int port) {
-    public static final HttpClient CLIENT = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).proxy(HttpClient.Builder.NO_PROXY).build();
+    public static final HttpClient CLIENT = HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .proxy(HttpClient.Builder.NO_PROXY)
+            .build();
 
     /** An answer. */
     public record Reply(int status, String body) {
@@ -45,8 +48,12 @@ public record Api(int port) {
     }
 
     public CompletableFuture<Reply> begin(String method, String path, byte[] body) {
-        HttpRequest request = HttpRequest.newBuilder(URI.create(url(path))).timeout(Program.PATIENCE).method(method, HttpRequest.BodyPublishers.ofByteArray(body)).build();
-        return CLIENT.sendAsync(request, HttpResponse.BodyHandlers.ofString()).thenApply(response -> new Reply(response.statusCode(), response.body()));
+        HttpRequest request = HttpRequest.newBuilder(URI.create(url(path)))
+                .timeout(Program.PATIENCE)
+                .method(method, HttpRequest.BodyPublishers.ofByteArray(body))
+                .build();
+        return CLIENT.sendAsync(request, HttpResponse.BodyHandlers.ofString())
+                .thenApply(response -> new Reply(response.statusCode(), response.body()));
     }
 
     public Reply get(String path) {
@@ -54,7 +61,8 @@ public record Api(int port) {
     }
 
     public Reply put(String path, String json) {
-        return begin("PUT", path, json.replace('\'', '"').getBytes(StandardCharsets.UTF_8)).join();
+        return begin("PUT", path, json.replace('\'', '"').getBytes(StandardCharsets.UTF_8))
+                .join();
     }
 
     public Reply post(String path) {
@@ -71,13 +79,17 @@ public record Api(int port) {
 
     /** Creates a receiver on any port, with these further fields, and gives the port. */
     public int receiver(String name, String fields) {
-        String listen = put("/v1/receivers/" + name, "{'listen':'127.0.0.1:0'" + more(fields) + "}").expect(201).json().getString("listen");
+        String listen = put("/v1/receivers/" + name, "{'listen':'127.0.0.1:0'" + more(fields) + "}")
+                .expect(201)
+                .json()
+                .getString("listen");
         return Integer.parseInt(listen.substring(listen.indexOf(':') + 1));
     }
 
     /** Creates an endpoint to a port of loopback, with these further fields, and gives its path. */
     public String endpoint(String name, int remotePort, String fields) {
-        put("/v1/endpoints/" + name, "{'remote':'127.0.0.1:" + remotePort + "'" + more(fields) + "}").expect(201);
+        put("/v1/endpoints/" + name, "{'remote':'127.0.0.1:" + remotePort + "'" + more(fields) + "}")
+                .expect(201);
         return "/v1/endpoints/" + name;
     }
 

@@ -20,8 +20,11 @@ public final class LocalService implements AutoCloseable {
     }
 
     public LocalService(Fabric fabric, JsonObject settings) {
-        ServiceConfig config = ServiceConfig.read(JsonObject.of("http", JsonObject.of("listen", "127.0.0.1:0"), "drainTimeout", "0s").mergeIn(settings, true));
-        vertx = Vertx.vertx(new VertxOptions().setPreferNativeTransport(true).setEventLoopPoolSize(Server.eventLoops(config)));
+        ServiceConfig config =
+                ServiceConfig.read(JsonObject.of("http", JsonObject.of("listen", "127.0.0.1:0"), "drainTimeout", "0s")
+                        .mergeIn(settings, true));
+        vertx = Vertx.vertx(
+                new VertxOptions().setPreferNativeTransport(true).setEventLoopPoolSize(Server.eventLoops(config)));
         try {
             server = Server.start(vertx, config, fabric).await();
         } catch (RuntimeException e) {

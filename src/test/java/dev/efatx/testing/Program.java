@@ -30,7 +30,8 @@ public final class Program implements AutoCloseable {
         try {
             out = Files.createTempFile("efatx-test-", ".out");
             err = Files.createTempFile("efatx-test-", ".err");
-            ProcessBuilder builder = new ProcessBuilder(command).redirectOutput(out.toFile()).redirectError(err.toFile());
+            ProcessBuilder builder =
+                    new ProcessBuilder(command).redirectOutput(out.toFile()).redirectError(err.toFile());
             builder.environment().put("no_proxy", "*");
             builder.environment().putAll(environment);
             process = builder.start();
@@ -59,7 +60,12 @@ public final class Program implements AutoCloseable {
 
     /** A JVM with the launcher's options that starts quickly, unless the options given say otherwise. */
     public static List<String> javaCommand(List<String> jvmOptions, String mainClass, Object... arguments) {
-        List<String> command = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString(), "@" + Path.of("bin/jvm.options").toAbsolutePath(), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx256m"));
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "@" + Path.of("bin/jvm.options").toAbsolutePath(),
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-Xmx256m"));
         command.addAll(jvmOptions);
         command.addAll(List.of("-cp", System.getProperty("java.class.path"), mainClass));
         command.addAll(texts(arguments));
@@ -87,14 +93,17 @@ public final class Program implements AutoCloseable {
     /** Runs a command that must succeed, and gives its standard output. */
     public static String output(Object... command) {
         try (Program program = start(command)) {
-            assertThat(program.exitStatus()).as("%s said: %s", command[0], program.err()).isZero();
+            assertThat(program.exitStatus())
+                    .as("%s said: %s", command[0], program.err())
+                    .isZero();
             return program.out();
         }
     }
 
     /** The port that {@code serve} or {@code receive} says it is on. */
     public int port() {
-        return Integer.parseInt(awaitOutput("efatx is (?:listening|receiving) on \\S*:(\\d+)\\s").group(1));
+        return Integer.parseInt(awaitOutput("efatx is (?:listening|receiving) on \\S*:(\\d+)\\s")
+                .group(1));
     }
 
     public Api api() {
@@ -104,17 +113,24 @@ public final class Program implements AutoCloseable {
     /** Waits until either output matches, and fails if the process ends first. */
     public Matcher awaitOutput(String regex) {
         Matcher matcher = Pattern.compile(regex).matcher("");
-        await().atMost(PATIENCE).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(10)).until(() -> {
-            boolean alive = process.isAlive();
-            return matcher.reset(err()).find() || matcher.reset(out()).find() || !alive;
-        });
-        assertThat(matcher.reset().find()).as("%s in: %s%s", regex, out(), err()).isTrue();
+        await().atMost(PATIENCE)
+                .pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(10))
+                .until(() -> {
+                    boolean alive = process.isAlive();
+                    return matcher.reset(err()).find() || matcher.reset(out()).find() || !alive;
+                });
+        assertThat(matcher.reset().find())
+                .as("%s in: %s%s", regex, out(), err())
+                .isTrue();
         return matcher;
     }
 
     public int exitStatus() {
         try {
-            assertThat(process.waitFor(PATIENCE.toSeconds() * 2, TimeUnit.SECONDS)).as("ended; it said: %s", err()).isTrue();
+            assertThat(process.waitFor(PATIENCE.toSeconds() * 2, TimeUnit.SECONDS))
+                    .as("ended; it said: %s", err())
+                    .isTrue();
             return process.exitValue();
         } catch (InterruptedException e) {
             throw new IllegalStateException(e);

@@ -38,6 +38,9 @@ public final class Samples {
     }
 
     public static ConditionFactory eventually() {
-        return Awaitility.await().atMost(Program.PATIENCE).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(10));
+        return Awaitility.await()
+                .atMost(Program.PATIENCE)
+                .pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(10));
     }
 }
