@@ -21,6 +21,7 @@ public enum Problem {
     OUTSIDE_FILE_ROOTS(403),
     NOT_FOUND(404),
     METHOD_NOT_ALLOWED(405),
+    IDLE(408),
     STOPPED(409),
     STREAM_BUSY(409),
     ADDRESS_IN_USE(409),
