@@ -2,13 +2,35 @@ package dev.efatx.config;
 
 import java.util.List;
 
-/** This node's name and address in a cluster, and where its other members are. */
-public record ClusterConfig(String node, Address listen, List<Address> members) {
+/**
+ * This node's name and address in a cluster, and where its other members are.
+ *
+ * @param listen where Hazelcast listens, which is what other nodes list as a member
+ * @param busPort where the event bus listens, on the same host; 0 for any free port
+ */
+public record ClusterConfig(String node, Address listen, int busPort, List<Address> members) {
     static ClusterConfig read(Fields fields) {
-        fields.only("node", "listen", "members");
-        return new ClusterConfig(
-                fields.required("node", Values::name),
-                fields.required("listen", Address::parse),
-                fields.list("members", Address::parse));
+        fields.only("node", "listen", "busPort", "members");
+        String node = fields.required("node", Values::name);
+        Address listen = fields.required("listen", ClusterConfig::reachable);
+        int busPort = fields.integer("busPort", 0, 0xffff, 0);
+        if (busPort == listen.port()) {
+            throw fields.invalid("busPort", "must differ from the port of cluster.listen");
+        }
+        return new ClusterConfig(node, listen, busPort, fields.list("members", ClusterConfig::reachable));
+    }
+
+    /** Whether the host stands for every address, as {@code 0.0.0.0} and {@code ::} do. */
+    public static boolean isWildcard(String host) {
+        return host.matches("[0.:]+");
+    }
+
+    private static Address reachable(String text) {
+        Address address = Address.parse(text);
+        if (address.port() == 0 || isWildcard(address.host())) {
+            throw new IllegalArgumentException(
+                    "one address and port at which other nodes can reach a node, such as 10.0.0.5:5701");
+        }
+        return address;
     }
 }

@@ -1,0 +1,165 @@
+package dev.efatx.cluster;
+
+import dev.efatx.config.Address;
+import dev.efatx.config.ClusterConfig;
+import dev.efatx.config.Problem;
+import dev.efatx.events.Fault;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.eventbus.EventBusOptions;
+import io.vertx.core.file.FileSystemOptions;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps this node in the cluster. Joining and leaving block on other hosts, so a thread of its own does both. */
+final class Membership {
+    private static final long RETRY_SECONDS = 5;
+    private static final long JOIN_SECONDS = 60;
+    private static final long GOODBYE_MILLIS = 500;
+    private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
+
+    private final ClusterConfig config;
+    private final Roster roster;
+    private final Consumer<Fault> faults;
+    private final CountDownLatch leaving = new CountDownLatch(1);
+    private final CompletableFuture<Void> left = new CompletableFuture<>();
+    private volatile @Nullable Relay relay;
+
+    Membership(ClusterConfig config, Roster roster, Consumer<Fault> faults) {
+        this.config = config;
+        this.roster = roster;
+        this.faults = faults;
+    }
+
+    /** Throws what is wrong on this host, which no retry would mend, and then joins in the background. It blocks. */
+    void start(Function<Grid, Relay> relays) {
+        requireHazelcast();
+        InetAddress host = bindable(config.listen());
+        if (config.busPort() != 0) {
+            bindable(new Address(config.listen().host(), config.busPort()));
+        }
+        Thread.ofPlatform().name("efatx-cluster").daemon().start(() -> run(host, relays));
+    }
+
+    /** Null until it has joined. */
+    @Nullable
+    Relay relay() {
+        return relay;
+    }
+
+    /** Ends when the ports are closed, or soon anyway. A join that is under way is not waited for: it is undone when it ends. */
+    CompletableFuture<Void> leave() {
+        boolean joined = relay != null;
+        leaving.countDown();
+        return joined
+                ? left.completeOnTimeout(null, 3 * GOODBYE_MILLIS, TimeUnit.MILLISECONDS)
+                : CompletableFuture.completedFuture(null);
+    }
+
+    /** A Vert.x whose event bus is clustered over the grid. */
+    static Vertx clustered(Grid grid, InetAddress host, int port) throws TimeoutException {
+        EventBusOptions bus = new EventBusOptions()
+                .setHost(host.getHostAddress())
+                .setPort(port)
+                .setConnectTimeout(3000)
+                // Messages to a peer that has stopped reading pile up until a ping fails.
+                .setClusterPingInterval(2000)
+                .setClusterPingReplyInterval(10_000);
+        VertxOptions options = new VertxOptions()
+                .setEventLoopPoolSize(1)
+                .setEventBusOptions(bus)
+                .setUseDaemonThread(true)
+                .setFileSystemOptions(new FileSystemOptions()
+                        .setClassPathResolvingEnabled(false)
+                        .setFileCachingEnabled(false));
+        return Vertx.builder()
+                .with(options)
+                .withClusterManager(grid.manager())
+                .buildClustered()
+                .await(JOIN_SECONDS, TimeUnit.SECONDS);
+    }
+
+    private void run(InetAddress host, Function<Grid, Relay> relays) {
+        try {
+            do {
+                try (Grid grid = new Grid(config, host)) {
+                    stay(grid, host, relays.apply(grid));
+                } catch (InterruptedException e) {
+                    throw e;
+                } catch (Exception e) {
+                    // Vert.x's await throws checked exceptions that it does not declare.
+                    faults.accept(new Fault(
+                            "cluster",
+                            Problem.UNAVAILABLE.code(),
+                            "join",
+                            "cannot join the cluster, and will try again: " + Problem.detail(e)));
+                }
+            } while (!leaving.await(RETRY_SECONDS, TimeUnit.SECONDS));
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } finally {
+            left.complete(null);
+        }
+    }
+
+    private void stay(Grid grid, InetAddress host, Relay next) throws InterruptedException, TimeoutException {
+        if (leaving.getCount() == 0) {
+            return;
+        }
+        Vertx vertx = clustered(grid, host, config.busPort());
+        try {
+            vertx.deployVerticle(next).await(JOIN_SECONDS, TimeUnit.SECONDS);
+            relay = next;
+            LOG.info("in the cluster as {} at {}", config.node(), config.listen());
+            while (!leaving.await(1, TimeUnit.SECONDS)) {
+                if (!grid.isRunning()) {
+                    roster.retain(Set.of());
+                    throw new IllegalStateException("Hazelcast has stopped");
+                }
+            }
+        } finally {
+            relay = null;
+            // Not Future.timeout, whose timer would belong to the Vert.x that is closing.
+            vertx.close()
+                    .otherwiseEmpty()
+                    .toCompletionStage()
+                    .toCompletableFuture()
+                    .completeOnTimeout(null, GOODBYE_MILLIS, TimeUnit.MILLISECONDS)
+                    .join();
+        }
+    }
+
+    private static InetAddress bindable(Address address) {
+        try (ServerSocket socket = new ServerSocket()) {
+            InetAddress host = InetAddress.getByName(address.host());
+            socket.setReuseAddress(true);
+            socket.bind(new InetSocketAddress(host, address.port()));
+            // Without its name, so that other nodes are told the very address that was bound.
+            return InetAddress.getByAddress(host.getHostAddress(), host.getAddress());
+        } catch (IOException e) {
+            throw Problem.cannotListen("TCP, for the cluster", address, e);
+        }
+    }
+
+    private static void requireHazelcast() {
+        try {
+            Class.forName(
+                    "io.vertx.spi.cluster.hazelcast.HazelcastClusterManager", false, Membership.class.getClassLoader());
+        } catch (ClassNotFoundException | LinkageError e) {
+            throw Problem.INVALID.because(
+                    "cluster needs Hazelcast, which is not on the class path: add the dependency io.vertx:vertx-hazelcast, or leave cluster out");
+        }
+    }
+}

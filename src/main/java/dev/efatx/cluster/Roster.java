@@ -1,0 +1,122 @@
+package dev.efatx.cluster;
+
+import dev.efatx.config.Problem;
+import dev.efatx.config.Values;
+import dev.efatx.events.Fault;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SequencedMap;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The other nodes that are here, and those that have gone. A node is here from its first greeting, which it sends only
+ * once it can answer. Its id is new each time it joins. Any thread may call this.
+ */
+final class Roster {
+    private static final Logger LOG = LoggerFactory.getLogger(Roster.class);
+
+    /** Where names are never used twice, as in an autoscaling group, the list would grow for ever. */
+    private static final int MAX_GONE = 1024;
+
+    private final String self;
+    private final Consumer<Fault> faults;
+    private final Map<String, Member> here = new HashMap<>();
+    private final SequencedMap<String, Member> gone = new LinkedHashMap<>();
+    private final Set<String> namesakes = new HashSet<>();
+
+    Roster(String self, Consumer<Fault> faults) {
+        this.self = self;
+        this.faults = faults;
+    }
+
+    /** Takes a greeting, and tells whether the node is new. One whose name is taken is left out until the name is free. */
+    synchronized boolean greet(String id, Member member) {
+        if (here.containsKey(id)) {
+            return false;
+        }
+        if (member.name().equals(self) || idOf(member.name()) != null) {
+            if (namesakes.add(id)) {
+                report(
+                        member,
+                        Problem.INVALID,
+                        "join",
+                        "is ignored, because another node has that name: give each its own cluster.node");
+            }
+            return false;
+        }
+        here.put(id, member);
+        gone.remove(member.name());
+        LOG.info("node {} has joined", member.name());
+        return true;
+    }
+
+    /** Takes the goodbye of a node that is shutting down. */
+    synchronized void dismiss(String id) {
+        Member member = here.remove(id);
+        if (member != null) {
+            remember(member);
+            LOG.info("node {} has left", member.name());
+        }
+    }
+
+    /** Counts every node but these as lost. */
+    synchronized void retain(Set<String> ids) {
+        namesakes.retainAll(ids);
+        Map.copyOf(here).forEach((id, member) -> {
+            if (!ids.contains(id)) {
+                here.remove(id);
+                remember(member);
+                report(
+                        member,
+                        Problem.UNAVAILABLE,
+                        "watch",
+                        "is lost: it has died, or the cluster's network does not reach it");
+            }
+        });
+    }
+
+    synchronized List<Member> members() {
+        return List.copyOf(here.values());
+    }
+
+    synchronized @Nullable Member byId(String id) {
+        return here.get(id);
+    }
+
+    /** Null unless the node is here. */
+    synchronized @Nullable String idOf(String name) {
+        return here.entrySet().stream()
+                .filter(entry -> entry.getValue().name().equals(name))
+                .map(Map.Entry::getKey)
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** A node that is here or has gone; null for one that was never seen. */
+    synchronized @Nullable Member known(String name) {
+        String id = idOf(name);
+        return id == null ? gone.get(name) : here.get(id);
+    }
+
+    private void remember(Member member) {
+        gone.putLast(member.name(), member);
+        if (gone.size() > MAX_GONE) {
+            gone.pollFirstEntry();
+        }
+    }
+
+    private void report(Member member, Problem problem, String operation, String what) {
+        faults.accept(new Fault(
+                "nodes/" + member.name(),
+                problem.code(),
+                operation,
+                "node " + Values.quote(member.name()) + " at " + member.listen() + " " + what));
+    }
+}
