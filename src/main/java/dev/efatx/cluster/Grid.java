@@ -19,6 +19,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import java.util.stream.Collectors;
 
 /** This node's Hazelcast member. No other class names Hazelcast, so a node on its own runs without it. */
@@ -48,6 +50,9 @@ final class Grid implements AutoCloseable {
             Map.entry("hazelcast.io.thread.count", "1"),
             Map.entry("hazelcast.event.thread.count", "1"));
 
+    /** Before it reads its settings, Hazelcast asks here for JVM flags that only speed up what efatx does not use. */
+    private static final Logger EARLY_LOG = Logger.getLogger("com.hazelcast.instance.impl.HazelcastInstanceFactory");
+
     private final String id = UUID.randomUUID().toString();
     private final HazelcastInstance hazelcast;
 
@@ -55,6 +60,7 @@ final class Grid implements AutoCloseable {
     Grid(ClusterConfig cluster, InetAddress host) {
         Config config = settings(cluster, host);
         config.getMemberAttributeConfig().setAttribute(ID, id);
+        EARLY_LOG.setLevel(Level.SEVERE);
         hazelcast = Hazelcast.newHazelcastInstance(config);
     }
 

@@ -4,7 +4,9 @@ import dev.efatx.config.Address;
 import dev.efatx.config.ClusterConfig;
 import dev.efatx.config.Problem;
 import dev.efatx.events.Fault;
+import io.vertx.core.Future;
 import io.vertx.core.Vertx;
+import io.vertx.core.VertxBuilder;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.eventbus.EventBusOptions;
 import io.vertx.core.file.FileSystemOptions;
@@ -19,6 +21,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,6 +31,7 @@ final class Membership {
     private static final long RETRY_SECONDS = 5;
     private static final long JOIN_SECONDS = 60;
     private static final long GOODBYE_MILLIS = 500;
+    private static final String NO_DNS_CLIENT = "vertx.disableDnsResolver";
     private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
 
     private final ClusterConfig config;
@@ -84,11 +88,25 @@ final class Membership {
                 .setFileSystemOptions(new FileSystemOptions()
                         .setClassPathResolvingEnabled(false)
                         .setFileCachingEnabled(false));
-        return Vertx.builder()
-                .with(options)
-                .withClusterManager(grid.manager())
-                .buildClustered()
-                .await(JOIN_SECONDS, TimeUnit.SECONDS);
+        VertxBuilder builder = Vertx.builder().with(options).withClusterManager(grid.manager());
+        return withoutDnsClient(builder::buildClustered).await(JOIN_SECONDS, TimeUnit.SECONDS);
+    }
+
+    /**
+     * Vert.x's own DNS client opens a UDP port on every address as soon as the bus connects, even to an IP address. Its
+     * only switch is a system property, which is read while a Vert.x is made.
+     */
+    private static synchronized Future<Vertx> withoutDnsClient(Supplier<Future<Vertx>> make) {
+        String before = System.setProperty(NO_DNS_CLIENT, "true");
+        try {
+            return make.get();
+        } finally {
+            if (before == null) {
+                System.clearProperty(NO_DNS_CLIENT);
+            } else {
+                System.setProperty(NO_DNS_CLIENT, before);
+            }
+        }
     }
 
     private void run(InetAddress host, Function<Grid, Relay> relays) {
@@ -146,7 +164,7 @@ final class Membership {
             InetAddress host = InetAddress.getByName(address.host());
             socket.setReuseAddress(true);
             socket.bind(new InetSocketAddress(host, address.port()));
-            // Without its name, so that other nodes are told the very address that was bound.
+            // Under its number, so that other nodes are told the very address that was bound.
             return InetAddress.getByAddress(host.getHostAddress(), host.getAddress());
         } catch (IOException e) {
             throw Problem.cannotListen("TCP, for the cluster", address, e);
