@@ -6,6 +6,7 @@ import dev.efatx.service.Resources;
 import dev.efatx.tx.Labels;
 import dev.efatx.tx.Result;
 import dev.efatx.tx.Writer;
+import io.netty.handler.codec.http.websocketx.WebSocketCloseStatus;
 import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpMethod;
@@ -71,10 +72,10 @@ public final class SocketRoutes {
             socket.drainHandler(_ -> adjust());
             socket.binaryMessageHandler(this::send);
             socket.textMessageHandler(this::command);
-            // A message that is too large is skipped by Vert.x, and must still get its place in the order.
-            socket.exceptionHandler(failure ->
-                    expect(Future.failedFuture(Problem.TOO_LARGE.because("the message was not taken; the limit is "
-                            + Values.formatSize(MAX_MESSAGE_BYTES) + ": " + Problem.detail(failure)))));
+            // Netty closes like this for a frame that is too large; Vert.x would only skip a message of many frames.
+            socket.exceptionHandler(_ -> socket.close(
+                    (short) WebSocketCloseStatus.MESSAGE_TOO_BIG.code(),
+                    "a message may have " + Values.formatSize(MAX_MESSAGE_BYTES)));
             socket.closeHandler(_ -> {
                 writer.flush();
                 writer.close();

@@ -58,13 +58,19 @@ public final class Rig implements AutoCloseable {
                 .getString("listen");
     }
 
-    /** Creates an endpoint, to the receiver unless the spec says otherwise, and gives its path once it is connected. */
-    public String connect(String name, JsonObject spec) {
+    /** Creates an endpoint, to the receiver unless the spec says otherwise, and gives its path. */
+    public String start(String name, JsonObject spec) {
         String path = "/v1/endpoints/" + name;
         sender.call(
                 "PUT",
                 path,
                 JsonObject.of("remote", remote, "provider", provider.toString()).mergeIn(spec));
+        return path;
+    }
+
+    /** The same, once it is connected. */
+    public String connect(String name, JsonObject spec) {
+        String path = start(name, spec);
         sender.get(path + "?waitFor=connected&timeout=30s");
         return path;
     }
