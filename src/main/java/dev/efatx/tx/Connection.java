@@ -19,6 +19,7 @@ import dev.efatx.wire.Datagram;
 import dev.efatx.wire.Extension;
 import dev.efatx.wire.Message;
 import io.vertx.core.Future;
+import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,6 +52,7 @@ final class Connection {
     private final Host.Turn turn;
     private final Extension identity;
     private final String remote;
+    private final List<Cidr> allowedRemotes;
     private @Nullable Dialogue dialogue;
     private @Nullable DataPath data;
     private @Nullable Future<Sender> opening;
@@ -64,10 +66,11 @@ final class Connection {
     Connection(Station station, Host.Turn turn, List<Cidr> allowedRemotes) {
         this.station = station;
         this.turn = turn;
+        this.allowedRemotes = allowedRemotes;
         host = station.host();
         identity = new Extension(station.ledger().transmitter, station.ledger().nextEpoch(), new Message.Hello());
         remote = station.spec().remote().toString();
-        host.offload(() -> plan(allowedRemotes))
+        host.offload(this::plan)
                 .compose(this::bind)
                 .onFailure(failure -> lose(Loss.connecting(Problem.of(failure).code(), Problem.detail(failure), null)));
     }
@@ -173,7 +176,7 @@ final class Connection {
         return released.onSuccess(_ -> held.forEach(payload -> payload.origin.released(payload)));
     }
 
-    private Plan plan(List<Cidr> allowedRemotes) {
+    private Plan plan() {
         Host.Route route = host.route(station.spec().remote().host());
         Endpoints.checkAllowed(allowedRemotes, route.remote());
         return new Plan(
@@ -256,6 +259,15 @@ final class Connection {
             giveUpAt = host.now() + LONGEST_HANDSHAKE_NANOS;
         }
         if (agreement == null) {
+            return;
+        }
+        // The receiver chooses where packets go. An EFA address is no IP address, and cannot be judged.
+        InetAddress dataHost = datagram.address().host();
+        if (!agreement.offer().provider().isEfa() && !Cidr.allow(allowedRemotes, dataHost)) {
+            lose(Loss.connecting(
+                    Problem.FORBIDDEN.code(),
+                    "the receiver at " + remote + " has its data path at " + dataHost.getHostAddress(),
+                    "that is not in allowedRemotes"));
             return;
         }
         giveUpAt = Agent.NEVER;

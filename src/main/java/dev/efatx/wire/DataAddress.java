@@ -2,6 +2,7 @@ package dev.efatx.wire;
 
 import dev.efatx.fabric.Channel;
 import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.util.Arrays;
 import java.util.HexFormat;
 
@@ -22,6 +23,16 @@ public record DataAddress(String hex) {
     /** Whether it is a {@code sockaddr_in}. That is all that tells an SDK peer's sockets adapter from its EFA one. */
     public boolean isSocket() {
         return hex.matches("0200.{12}0+");
+    }
+
+    /** The host of a socket address. */
+    public InetAddress host() {
+        try {
+            return InetAddress.getByAddress(
+                    Arrays.copyOfRange(bytes(), SOCKADDR_IN_HOST, SOCKADDR_IN_HOST + Integer.BYTES));
+        } catch (UnknownHostException e) {
+            throw new IllegalStateException("four bytes are always an address", e);
+        }
     }
 
     /** The same socket address on another IPv4 host. */
