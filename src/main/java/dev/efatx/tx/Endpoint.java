@@ -41,6 +41,7 @@ final class Endpoint implements Agent {
     private @Nullable Fault lastError;
     private boolean draining;
     private boolean closed;
+    private boolean lingering;
     private long workedAt;
 
     Endpoint(String name, EndpointSpec spec, Host host, Ledger ledger, List<Cidr> allowedRemotes, Observer observer) {
@@ -237,11 +238,14 @@ final class Endpoint implements Agent {
             work++;
         }
         Sender sender = connector.sender();
+        // Linger does not count, up to and including the turn that ends it.
+        boolean wasLingering = lingering;
+        lingering = sender != null && sender.isLingering();
+        if (lingering || wasLingering) {
+            backlog.progress(now);
+        }
         while (!backlog.isEmpty()) {
             Payload first = backlog.get(backlog.head());
-            if (sender != null && sender.isLingering()) {
-                backlog.progress(now);
-            }
             if (first.failure == null && !first.hasBegun()) {
                 first.failure = first.origin.abandoned();
             }

@@ -276,7 +276,10 @@ final class Sender {
                 break;
             }
             payload = backlog.get(backlog.cursor());
-        } while (packetizer.fitsBundle(payload) && mayBegin(payload, now));
+            // Registering a region would lend the channel out with this packet still to be posted.
+        } while (packetizer.fitsBundle(payload)
+                && (payload.region == null || regions.covers(payload.region))
+                && mayBegin(payload, now));
         packetizer.endBundle(batch);
     }
 
