@@ -154,7 +154,10 @@ final class Receiver implements Agent {
     }
 
     void report(String code, String operation, String detail) {
-        Fault fault = new Fault(toString(), code, operation, detail);
+        report(new Fault(toString(), code, operation, detail));
+    }
+
+    void report(Fault fault) {
         lastError = fault;
         parts.onFault().accept(fault);
     }

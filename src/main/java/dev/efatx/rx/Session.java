@@ -3,6 +3,7 @@ package dev.efatx.rx;
 import dev.efatx.api.EfatxException;
 import dev.efatx.config.Problem;
 import dev.efatx.config.Values;
+import dev.efatx.events.Fault;
 import dev.efatx.fabric.FabricException;
 import dev.efatx.loop.Agent;
 import dev.efatx.loop.Control;
@@ -18,6 +19,7 @@ import dev.efatx.wire.Version;
 import io.vertx.core.Future;
 import io.vertx.core.json.JsonObject;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -205,7 +207,15 @@ final class Session implements Agent {
             try {
                 work = read(data, now);
             } catch (FabricException e) {
-                fail(Reason.LOST, "fabric", Problem.detail(e));
+                receiver.report(new Fault(
+                        receiver.toString(),
+                        "fabric",
+                        "receive",
+                        "a receive from " + this + " failed in " + e.operation(),
+                        e.providerText(),
+                        e.hint(),
+                        Instant.now()));
+                finish(Reason.LOST, Problem.detail(e));
             }
         }
         if (now >= reportAt()) {
