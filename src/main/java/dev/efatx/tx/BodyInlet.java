@@ -4,6 +4,7 @@ import dev.efatx.api.EfatxException;
 import dev.efatx.api.Outcome.Status;
 import dev.efatx.config.Format;
 import dev.efatx.config.Problem;
+import dev.efatx.loop.Agent;
 import dev.efatx.media.Timeline;
 import dev.efatx.memory.Heap;
 import io.netty.buffer.ByteBuf;
@@ -57,6 +58,7 @@ final class BodyInlet extends Inlet implements Payload.Origin {
     private boolean brokeOff;
     private boolean draining;
     private boolean closed;
+    private long peerlessSince = Agent.NEVER;
     private long timestampShift;
     private long accepted;
     private long delivered;
@@ -117,7 +119,7 @@ final class BodyInlet extends Inlet implements Payload.Origin {
 
     @Override
     public long restUntil(long now) {
-        return ready.isEmpty() ? waitEnd() : track.dueAt();
+        return ready.isEmpty() ? waitEnd() : peerlessSince != Agent.NEVER ? peerlessEnd() : track.dueAt();
     }
 
     @Override
@@ -243,6 +245,9 @@ final class BodyInlet extends Inlet implements Payload.Origin {
     private int release(long now) {
         int count = 0;
         for (; !ready.isEmpty() && firstFailure == null; count++) {
+            if (awaitsPeer(now)) {
+                break;
+            }
             long tai = station.taiNanos(now);
             if (!plan.single()) {
                 track.start(now, tai);
@@ -266,13 +271,29 @@ final class BodyInlet extends Inlet implements Payload.Origin {
                 station.backlog().drop(payload, now);
             } else {
                 station.memory().commit(plan.payloadSize());
-                station.accept(payload, now);
+                // Having waited for a peer in vain, it times out at once.
+                station.accept(payload, Math.min(now, peerlessSince));
             }
             if (plan.single()) {
                 listener.accepted(station.ledger().id(payload));
             }
         }
         return count;
+    }
+
+    /** A paced run has no clock without a peer. What fell due meanwhile would go in one burst, which overruns an SDK. */
+    private boolean awaitsPeer(long now) {
+        if (station.isConnected() || station.spec().live() || plan.single() || !track.isPaced()) {
+            peerlessSince = Agent.NEVER;
+            return false;
+        }
+        track.stop();
+        peerlessSince = Math.min(peerlessSince, now);
+        return now < peerlessEnd();
+    }
+
+    private long peerlessEnd() {
+        return plan.resilient() ? Agent.NEVER : station.backlog().timeoutAt(peerlessSince);
     }
 
     private void giveUp(Payload payload) {
