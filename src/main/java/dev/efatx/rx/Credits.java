@@ -21,6 +21,7 @@ final class Credits {
         private long freed;
         private long wanted;
         private long wantedSince;
+        private long seen;
         private boolean busy = true;
 
         private Account(Runnable onChange) {
@@ -33,7 +34,7 @@ final class Credits {
 
         /** Whether it should give back what it is not using. */
         boolean mustGiveBack() {
-            return shortOfRoom && !isWaiting();
+            return isWaiting() ? !hasCurrentRequest() : shortOfRoom;
         }
 
         void demand(Demand demand) {
@@ -44,6 +45,7 @@ final class Credits {
                 wantedSince = ++requests;
             }
             wanted = Math.min(demand.wanted(), granted + capacity);
+            seen = demand.seen();
             busy = demand.busy();
             share();
         }
@@ -66,6 +68,14 @@ final class Credits {
 
         private boolean isWaiting() {
             return wanted > granted;
+        }
+
+        /**
+         * A request that crossed a grant leaves its transmitter holding too little. It is not met, but told to give that
+         * back and ask again, and since nothing is granted meanwhile, the second request crosses nothing.
+         */
+        private boolean hasCurrentRequest() {
+            return isWaiting() && seen >= granted;
         }
 
         private void grant(long amount) {
@@ -121,7 +131,7 @@ final class Credits {
         Account longest = null;
         for (int i = 0; i < accounts.size(); i++) {
             Account account = accounts.get(i);
-            if (account.isWaiting()
+            if (account.hasCurrentRequest()
                     && account.held() < fair
                     && (longest == null || account.wantedSince < longest.wantedSince)) {
                 longest = account;

@@ -16,6 +16,7 @@ final class Credit {
     private long spent;
     private long returned;
     private long wanted;
+    private long seen;
     private long usedAt;
     private boolean busy = true;
     private boolean news;
@@ -34,18 +35,20 @@ final class Credit {
             wanted = 0;
             return true;
         }
-        if (wanted != granted + cost) {
+        // Credit that comes after the request is kept: giving back each crumb would only bring another.
+        if (wanted != spent + returned + cost) {
             giveBack();
+            seen = granted;
             wanted = granted + cost;
             news = true;
         }
         return false;
     }
 
-    /** Takes the receiver's word. If it is short of room, what no payload is waiting for goes back. */
+    /** Takes the receiver's word. If it reclaims credit, what cannot start a payload goes back. */
     void update(long total, boolean reclaim, boolean payloadsWaiting) {
         granted = Math.max(granted, total);
-        if (reclaim && !payloadsWaiting) {
+        if (reclaim && (!payloadsWaiting || isWaiting())) {
             giveBack();
         }
     }
@@ -77,7 +80,7 @@ final class Credit {
 
     Demand demand() {
         news = false;
-        return new Demand(wanted, returned, busy);
+        return new Demand(wanted, seen, returned, busy);
     }
 
     private long available() {

@@ -56,7 +56,7 @@ public record Extension(long transmitter, int epoch, Message message) {
             case WELCOME -> new Welcome(providers(in.getInt()), in.getInt());
             case CHOICE -> choice(in);
             case TERMS -> new Terms(in.getInt(), in.getInt(), in.getInt());
-            case DEMAND -> new Demand(in.getLong(), in.getLong(), in.get() != 0);
+            case DEMAND -> new Demand(in.getLong(), in.getLong(), in.getLong(), in.get() != 0);
             case STATUS -> new Status(in.getInt(), in.getLong(), in.getLong(), in.getLong(), in.get() != 0);
             case GOODBYE ->
                 new Goodbye(
@@ -81,7 +81,11 @@ public record Extension(long transmitter, int epoch, Message message) {
             case Terms m ->
                 out.put((byte) TERMS).putInt(m.packetSize()).putInt(m.token()).putInt(m.peerTimeoutMillis());
             case Demand m ->
-                out.put((byte) DEMAND).putLong(m.wanted()).putLong(m.returned()).put(flag(m.busy()));
+                out.put((byte) DEMAND)
+                        .putLong(m.wanted())
+                        .putLong(m.seen())
+                        .putLong(m.returned())
+                        .put(flag(m.busy()));
             case Status m ->
                 out.put((byte) STATUS)
                         .putInt(m.token())

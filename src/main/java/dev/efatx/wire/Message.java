@@ -24,10 +24,11 @@ public sealed interface Message {
      * With Ping: the transmitter's side of the credit account.
      *
      * @param wanted what {@link Status#granted} must reach for the next payload to start; 0 if none is waiting
+     * @param seen the {@link Status#granted} that it knew of when it asked
      * @param returned credit given back
      * @param busy whether it would like credit in advance
      */
-    record Demand(long wanted, long returned, boolean busy) implements Message {}
+    record Demand(long wanted, long seen, long returned, boolean busy) implements Message {}
 
     /**
      * With Connected and the Ack of Ping, and unasked whenever it changes: the receiver's side.
@@ -35,7 +36,8 @@ public sealed interface Message {
      * @param delivered payloads that the sink has taken
      * @param granted credit given
      * @param progress rises while packets arrive or the sink writes
-     * @param reclaim whether another transmitter is waiting for credit that this one is not using
+     * @param reclaim whether credit that cannot start a payload should go back: another transmitter is waiting for it,
+     *     or it crossed this one's request
      */
     record Status(int token, long delivered, long granted, long progress, boolean reclaim) implements Message {}
 
