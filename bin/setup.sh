@@ -32,6 +32,7 @@ needs_jdk=
 
 # want APT_PACKAGES DNF_PACKAGES: notes what install_wanted must install.
 want() {
+  local more
   read -ra more <<<"$1"
   apt_packages+=("${more[@]}")
   read -ra more <<<"$2"
@@ -58,14 +59,14 @@ first_known() {
 }
 
 no_jdk() {
-  say "JDK 25 is needed, and this system's packages do not have it."
+  say "JDK 25 is needed, and this system's package lists do not have it (with apt, they may need 'sudo apt-get update')."
   say "Install one (Temurin, Corretto or OpenJDK) under /usr/lib/jvm, or set JAVA_HOME to it."
   exit 1
 }
 
 install_wanted() {
   [ ${#apt_packages[@]} -gt 0 ] || [ -n "$needs_jdk" ] || return 0
-  local as_root=() may_install=yes packages install jdk
+  local as_root=() may_install=yes packages install jdk refresh=
   if [ "$(id -u)" != 0 ]; then
     as_root=(sudo -n)
     sudo -n true 2>/dev/null || may_install=
@@ -73,7 +74,9 @@ install_wanted() {
   if command -v apt-get >/dev/null; then
     packages=("${apt_packages[@]}")
     install=(apt-get install -y --no-install-recommends)
-    [ -z "$may_install" ] || "${as_root[@]}" apt-get update -qq >&2
+    # A fresh image has no package lists. One source that fails need not be the one with our packages.
+    refresh="sudo apt-get update; "
+    [ -z "$may_install" ] || "${as_root[@]}" apt-get update -qq >&2 || true
     [ -z "$needs_jdk" ] || jdk=$(first_known apt openjdk-25-jdk-headless temurin-25-jdk java-25-amazon-corretto-jdk) || no_jdk
   elif command -v dnf >/dev/null; then
     packages=("${dnf_packages[@]}")
@@ -86,16 +89,19 @@ install_wanted() {
   [ -z "$needs_jdk" ] || packages+=("$jdk")
   if [ -z "$may_install" ]; then
     say "some packages are missing, and this user may not install them. Run this, and then try again:"
-    echo "  sudo ${install[*]} ${packages[*]}" >&2
+    echo "  ${refresh}sudo ${install[*]} ${packages[*]}" >&2
     exit 1
   fi
   say "installing ${packages[*]}"
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive "${install[@]}" -q "${packages[@]}" </dev/null >&2
+  if ! "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive "${install[@]}" -q "${packages[@]}" </dev/null >&2; then
+    say "${install[0]} could not install them. Install them another way, and run this again."
+    exit 1
+  fi
   find_jdk || no_jdk
 }
 
-# Runs Maven in the checkout, without the warnings that its own libraries cause on JDK 25.
+# Runs Maven in the checkout, without the warnings that its own libraries cause on JDK 25, or their stray colour codes.
 maven() {
-  (cd "${root:?}" && MAVEN_OPTS="--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow ${MAVEN_OPTS:-}" \
-    mvn -B --no-transfer-progress "$@" </dev/null)
+  local quiet="--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -Djansi.noreset=true"
+  (cd "${root:?}" && MAVEN_OPTS="$quiet ${MAVEN_OPTS:-}" mvn -B --no-transfer-progress "$@" </dev/null)
 }
