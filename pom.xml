@@ -153,6 +153,11 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>io.vertx</groupId>
+      <artifactId>vertx-openapi</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>
       <version>${jmh.version}</version>
@@ -210,6 +215,9 @@
         <version>3.5.4</version>
         <configuration>
           <argLine>${test.jvm}</argLine>
+          <systemPropertyVariables>
+            <efatx.version>${project.version}</efatx.version>
+          </systemPropertyVariables>
         </configuration>
         <executions>
           <execution>
@@ -317,6 +325,37 @@
                     <arg>--should-stop=ifError=FLOW</arg>
                     <arg>-Xplugin:ErrorProne -Xep:NullAway:OFF -XepOpt:NullAway:AnnotatedPackages=dev.efatx</arg>
                   </compilerArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- The release archive. On unless -Dquick is given; bin/package asks for it by name. -->
+    <profile>
+      <id>release</id>
+      <activation><property><name>!quick</name></property></activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-assembly-plugin</artifactId>
+            <version>3.8.0</version>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals><goal>single</goal></goals>
+                <configuration>
+                  <descriptors><descriptor>src/release/assembly.xml</descriptor></descriptors>
+                  <!-- The jar carries the glue for one architecture. -->
+                  <finalName>efatx-${project.version}-linux-${os.arch}</finalName>
+                  <appendAssemblyId>false</appendAssemblyId>
+                  <attach>false</attach>
+                  <tarLongFileMode>posix</tarLongFileMode>
+                  <overrideUid>0</overrideUid>
+                  <overrideGid>0</overrideGid>
+                  <overrideUserName>root</overrideUserName>
+                  <overrideGroupName>root</overrideGroupName>
                 </configuration>
               </execution>
             </executions>

@@ -18,8 +18,14 @@ import picocli.CommandLine.ScopeType;
         description = "Streams payloads over AWS's Elastic Fabric Adapter, or over TCP without one.",
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
-        versionProvider = Versions.class,
-        subcommands = {ServeCommand.class, SendCommand.class, ReceiveCommand.class, LinksCommand.class})
+        subcommands = {
+            ServeCommand.class,
+            SendCommand.class,
+            ReceiveCommand.class,
+            LinksCommand.class,
+            BenchCommand.class,
+            DoctorCommand.class
+        })
 public final class Main {
     /** What the user wrote is wrong, as opposed to something that did not work. */
     private static final Set<Problem> USAGE = EnumSet.of(
@@ -31,6 +37,7 @@ public final class Main {
         Logs.configure("warn");
         System.exit(new CommandLine(new Main())
                 .setExpandAtFiles(false)
+                .setExecutionStrategy(Main::run)
                 .setParameterExceptionHandler((failure, _) -> {
                     CommandLine command = failure.getCommandLine();
                     command.getErr().println("efatx: " + Values.printable(Problem.detail(failure)));
@@ -38,15 +45,24 @@ public final class Main {
                     command.getErr().println("Try `" + command.getCommandSpec().qualifiedName() + " --help`.");
                     return ExitCode.USAGE;
                 })
-                .setExecutionExceptionHandler((failure, command, _) -> {
+                .setExecutionExceptionHandler((failure, _, _) -> {
                     if (!(failure instanceof EfatxException
                             || failure instanceof FabricException
                             || failure instanceof IOException)) {
                         throw failure;
                     }
-                    command.getErr().println("efatx: " + Values.printable(Problem.detail(failure)));
+                    Logs.lastWords(Values.printable(Problem.detail(failure)));
                     return USAGE.contains(Problem.of(failure)) ? ExitCode.USAGE : ExitCode.SOFTWARE;
                 })
                 .execute(arguments));
+    }
+
+    /** picocli would ask a version provider at every start, and so load libfabric for commands that need none. */
+    private static int run(CommandLine.ParseResult parsed) {
+        if (parsed.asCommandLineList().stream().anyMatch(CommandLine::isVersionHelpRequested)) {
+            Versions.print();
+            return ExitCode.OK;
+        }
+        return new CommandLine.RunLast().execute(parsed);
     }
 }

@@ -1,8 +1,8 @@
 package dev.efatx.cli;
 
-import dev.efatx.api.EfatxException;
-import dev.efatx.config.Fields;
+import dev.efatx.config.Layers;
 import dev.efatx.config.ServiceConfig;
+import dev.efatx.config.Values;
 import dev.efatx.fabric.Libfabric;
 import dev.efatx.server.Server;
 import io.vertx.core.Vertx;
@@ -20,7 +20,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /** {@code efatx serve}. */
-@Command(name = "serve", description = "Runs the service until SIGTERM or Ctrl-C.")
+@Command(
+        name = "serve",
+        description = "Runs the service until SIGTERM or Ctrl-C.",
+        footer = "%nVariables such as EFATX_HTTP_LISTEN and EFATX_STATE_DIR win over the file.")
 final class ServeCommand implements Callable<Integer> {
     private static final Logger LOG = LoggerFactory.getLogger(ServeCommand.class);
 
@@ -30,12 +33,26 @@ final class ServeCommand implements Callable<Integer> {
     @Option(names = "--listen", paramLabel = "HOST:PORT", description = "The HTTP address (default: 127.0.0.1:8080).")
     private @Nullable String listen;
 
+    @Option(
+            names = "--check",
+            description = "Only check the configuration and the token, TLS and state files that it names.")
+    private boolean check;
+
     private final Map<String, Progress> figures = new HashMap<>();
 
     @Override
     public Integer call() {
         ServiceConfig config = configuration();
-        Logs.configure(config.log().level());
+        if (check) {
+            Server.check(config);
+            System.out.printf(
+                    "the configuration is valid; endpoints: %d, receivers: %d, regions: %d%n",
+                    config.endpoints().size(),
+                    config.receivers().size(),
+                    config.regions().size());
+            return 0;
+        }
+        Logs.configure(config.log().level(), config.log().json());
         Vertx vertx = Runtimes.vertx(config);
         Server server = Server.start(vertx, config, Libfabric.instance()).await();
         if (config.log().figures() != null) {
@@ -49,7 +66,11 @@ final class ServeCommand implements Callable<Integer> {
                     .findFirst()
                     .map(name -> "/v1/endpoints/" + name)
                     .orElse("/v1/endpoints");
-            System.out.printf("efatx is listening on %s%nTry: curl %s%s%n", server.url(), server.url(), example);
+            String header = config.http() != null && config.http().tokenFile() != null
+                    ? "-H \"Authorization: Bearer $TOKEN\" "
+                    : "";
+            System.out.printf(
+                    "efatx is listening on %s%nTry: curl %s%s%s%n", server.url(), header, server.url(), example);
             signal.join();
             LOG.info("shutting down");
             server.close().await();
@@ -57,14 +78,14 @@ final class ServeCommand implements Callable<Integer> {
         });
     }
 
+    /** The flag wins over the environment, and that over the file. */
     private ServiceConfig configuration() {
-        JsonObject document = file == null ? new JsonObject() : ServiceConfig.load(file);
-        try {
-            JsonObject http = Fields.of(document).object("http").json();
-            return ServiceConfig.read(document.put("http", listen == null ? http : http.put("listen", listen)));
-        } catch (EfatxException e) {
-            throw file == null ? e : new EfatxException(e.code(), file + ": " + e.getMessage());
+        Layers layers = new Layers(file == null ? new JsonObject() : ServiceConfig.load(file), Values.text(file));
+        layers.addEnvironment(System.getenv());
+        if (listen != null) {
+            layers.add("--listen", "http.listen", listen);
         }
+        return layers.read();
     }
 
     private void logFigures(JsonArray endpoints) {

@@ -7,11 +7,13 @@ import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -46,8 +48,7 @@ public final class Fields {
     public Fields only(List<String> known) {
         for (String name : json.fieldNames()) {
             if (!known.contains(name)) {
-                String advice = known.stream()
-                        .min(Comparator.comparingInt(candidate -> distance(name, candidate)))
+                String advice = nearest(name, known)
                         .map(nearest -> "did you mean '" + nearest + "'? Known here: " + String.join(", ", known))
                         .orElse("none is taken here");
                 throw Problem.UNKNOWN_FIELD.because(
@@ -169,6 +170,11 @@ public final class Fields {
         } catch (IllegalArgumentException e) {
             throw invalid(name, "is " + Values.quote(text) + " but must be " + e.getMessage());
         }
+    }
+
+    /** The known name that is most like the given one. */
+    static Optional<String> nearest(String given, Collection<String> known) {
+        return known.stream().min(Comparator.comparingInt(candidate -> distance(given, candidate)));
     }
 
     /** Levenshtein distance, ignoring case. */

@@ -1,9 +1,68 @@
 package dev.efatx.config;
 
-/** The HTTP server's settings. */
-public record HttpConfig(Address listen) {
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The HTTP server's settings.
+ *
+ * @param tokenFile holds the bearer token; null for none
+ * @param allowAnonymous whether it may listen beyond loopback without a token
+ * @param allowedHosts further names that it answers to without a token, in lower case
+ * @param tls null for plain HTTP
+ */
+public record HttpConfig(
+        Address listen,
+        @Nullable Path tokenFile,
+        boolean allowAnonymous,
+        List<String> allowedHosts,
+        @Nullable Tls tls) {
+
+    /** A certificate chain and its private key, both PEM. */
+    public record Tls(Path certFile, Path keyFile) {
+        static Tls read(Fields fields) {
+            fields.only("certFile", "keyFile");
+            return new Tls(fields.required("certFile", Values::path), fields.required("keyFile", Values::path));
+        }
+    }
+
     static HttpConfig read(Fields fields) {
-        fields.only("listen");
-        return new HttpConfig(fields.get("listen", Address::parse, new Address("127.0.0.1", 8080)));
+        fields.only("listen", "tokenFile", "allowAnonymous", "allowedHosts", "tls");
+        HttpConfig http = new HttpConfig(
+                fields.get("listen", Address::parse, new Address("127.0.0.1", 8080)),
+                fields.optional("tokenFile", Values::path),
+                fields.flag("allowAnonymous", false),
+                fields.list("allowedHosts", HttpConfig::hostName),
+                fields.has("tls") ? Tls.read(fields.object("tls")) : null);
+        if (http.tokenFile == null && !http.allowAnonymous && !isLoopback(http.listen.host())) {
+            throw fields.invalid(
+                    "listen",
+                    "is " + http.listen + ", which other hosts may reach: set http.tokenFile, or set"
+                            + " http.allowAnonymous to true if whoever reaches it may drive the service");
+        }
+        return http;
+    }
+
+    /** Whether the host is {@code localhost} or a loopback address. No name is looked up, since its answer can change. */
+    public static boolean isLoopback(String host) {
+        InetAddress address = literal(host);
+        return address == null ? host.equalsIgnoreCase("localhost") : address.isLoopbackAddress();
+    }
+
+    /** The address that the host spells; null if it is a name. */
+    public static @Nullable InetAddress literal(String host) {
+        try {
+            return InetAddress.ofLiteral(host);
+        } catch (IllegalArgumentException e) {
+            return null;
+        }
+    }
+
+    private static String hostName(String text) {
+        return Values.matching(text, "[A-Za-z0-9._-]{1,253}", "a host's name without a port, such as efatx.internal")
+                .toLowerCase(Locale.ROOT);
     }
 }

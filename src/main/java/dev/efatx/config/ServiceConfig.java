@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param http null for no HTTP server
  * @param cluster null for a node on its own
+ * @param stateDir where what HTTP callers create is kept; null to forget it
  * @param drainTimeout how long pending payloads get at shutdown
  */
 public record ServiceConfig(
@@ -24,6 +25,7 @@ public record ServiceConfig(
         LogConfig log,
         Limits limits,
         List<Path> fileRoots,
+        @Nullable Path stateDir,
         List<Cidr> allowedRemotes,
         List<Cidr> allowedSenders,
         Duration drainTimeout,
@@ -54,6 +56,7 @@ public record ServiceConfig(
                         "log",
                         "limits",
                         "fileRoots",
+                        "stateDir",
                         "allowedRemotes",
                         "allowedSenders",
                         "drainTimeout",
@@ -61,7 +64,7 @@ public record ServiceConfig(
                         "regions",
                         "receivers",
                         "endpoints");
-        return new ServiceConfig(
+        ServiceConfig config = new ServiceConfig(
                 document.containsKey("http") ? HttpConfig.read(fields.object("http")) : null,
                 LinksConfig.read(fields.object("links")),
                 Loops.read(fields.object("transmit")),
@@ -69,6 +72,7 @@ public record ServiceConfig(
                 LogConfig.read(fields.object("log")),
                 Limits.read(fields.object("limits")),
                 fields.list("fileRoots", Values::path),
+                fields.optional("stateDir", Values::path),
                 fields.has("allowedRemotes") ? fields.list("allowedRemotes", Cidr::parse) : Cidr.ANYWHERE,
                 fields.has("allowedSenders") ? fields.list("allowedSenders", Cidr::parse) : Cidr.ANYWHERE,
                 fields.duration("drainTimeout", Duration.ZERO, Duration.ofSeconds(5)),
@@ -76,6 +80,8 @@ public record ServiceConfig(
                 fields.entries("regions", Values::name, RegionSpec::read),
                 fields.entries("receivers", Values::name, ReceiverSpec::read),
                 fields.entries("endpoints", Values::name, EndpointSpec::read));
+        config.limits.check(config.endpoints, config.receivers, config.regions.size());
+        return config;
     }
 
     /** Parses a configuration file, which may be YAML or JSON. */

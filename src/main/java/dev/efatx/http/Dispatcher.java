@@ -132,11 +132,14 @@ public final class Dispatcher {
     private static Future<JsonObject> body(HttpServerRequest request) {
         Promise<Buffer> read = Promise.promise();
         Buffer body = Buffer.buffer();
+        String length = request.getHeader(HttpHeaders.CONTENT_LENGTH);
+        if (length != null && Long.parseLong(length) > MAX_JSON_BYTES) {
+            throw tooLarge();
+        }
         welcomeBody(request);
         request.handler(chunk -> {
                     if (body.length() + chunk.length() > MAX_JSON_BYTES) {
-                        read.tryFail(Problem.TOO_LARGE.because(
-                                "the JSON body is over the limit of " + Values.formatSize(MAX_JSON_BYTES)));
+                        read.tryFail(tooLarge());
                     } else {
                         body.appendBuffer(chunk);
                     }
@@ -146,6 +149,10 @@ public final class Dispatcher {
                 .endHandler(_ -> read.tryComplete(body))
                 .resume();
         return read.future().map(bytes -> Documents.json(bytes.getBytes(), "the body"));
+    }
+
+    private static RuntimeException tooLarge() {
+        return Problem.TOO_LARGE.because("the JSON body is over the limit of " + Values.formatSize(MAX_JSON_BYTES));
     }
 
     private static void refuse(RoutingContext context, Throwable failure) {

@@ -9,8 +9,11 @@ import dev.efatx.http.DashboardRoutes;
 import dev.efatx.http.Dispatcher;
 import dev.efatx.http.EndpointRoutes;
 import dev.efatx.http.EventRoutes;
+import dev.efatx.http.Guard;
+import dev.efatx.http.IdleWatch;
 import dev.efatx.http.LinkRoutes;
 import dev.efatx.http.MetricsRoutes;
+import dev.efatx.http.OpenApiRoutes;
 import dev.efatx.http.PayloadRoutes;
 import dev.efatx.http.ProbeRoutes;
 import dev.efatx.http.ReceiverRoutes;
@@ -18,6 +21,7 @@ import dev.efatx.http.RegionRoutes;
 import dev.efatx.http.Route;
 import dev.efatx.http.SocketRoutes;
 import dev.efatx.links.Links;
+import dev.efatx.loop.LoopVerticle;
 import dev.efatx.service.Node;
 import dev.efatx.service.Resources;
 import io.vertx.core.Future;
@@ -63,7 +67,9 @@ final class HttpVerticle extends VerticleBase {
 
     @Nullable
     String url() {
-        return address == null ? null : "http://" + address;
+        return address == null
+                ? null
+                : (config.http() != null && config.http().tls() != null ? "https://" : "http://") + address;
     }
 
     @Override
@@ -81,6 +87,7 @@ final class HttpVerticle extends VerticleBase {
                         events.routes(),
                         metrics.routes(),
                         new ProbeRoutes(resources::isDraining).routes(),
+                        new OpenApiRoutes().routes(),
                         new DashboardRoutes().routes())
                 .flatMap(List::stream)
                 .toList();
@@ -92,9 +99,12 @@ final class HttpVerticle extends VerticleBase {
             return fleet.close();
         });
         // The resources come first, so that whoever gets an answer from the port finds them there.
-        return node.open()
-                .compose(_ -> config.http() == null ? Future.succeededFuture() : listen(config.http()))
-                .compose(_ -> fleet.start(url()))
+        HttpConfig http = config.http();
+        Future<?> opened = http == null
+                ? node.open()
+                : LoopVerticle.blocking(() -> Secrets.read(http))
+                        .compose(secrets -> node.open().compose(_ -> listen(http, secrets)));
+        return opened.compose(_ -> fleet.start(url()))
                 .recover(failure -> stop().transform(_ -> Future.failedFuture(failure)));
     }
 
@@ -103,7 +113,7 @@ final class HttpVerticle extends VerticleBase {
         return Future.join(closers.stream().map(Supplier::get).toList());
     }
 
-    private Future<?> listen(HttpConfig http) {
+    private Future<?> listen(HttpConfig http, Secrets secrets) {
         HttpServerOptions options = new HttpServerOptions()
                 // Back-pressure works on the socket, which HTTP/2 would share between uploads.
                 .setHttp2ClearTextEnabled(false)
@@ -112,8 +122,13 @@ final class HttpVerticle extends VerticleBase {
                 .setMaxWebSocketMessageSize(SocketRoutes.MAX_MESSAGE_BYTES)
                 .setPerFrameWebSocketCompressionSupported(false)
                 .setPerMessageWebSocketCompressionSupported(false);
-        HttpServer server =
-                vertx.createHttpServer(options).requestHandler(Dispatcher.router(vertx, routes, (_, _) -> {}));
+        if (secrets.tls() != null) {
+            options.setSsl(true).setUseAlpn(false).setKeyCertOptions(secrets.tls());
+        }
+        HttpServer server = vertx.createHttpServer(options)
+                .connectionHandler(connection ->
+                        IdleWatch.install(connection, config.limits().idleTimeout()))
+                .requestHandler(Dispatcher.router(vertx, routes, new Guard(http, secrets.token())::check));
         return server.listen(http.listen().port(), http.listen().host())
                 .recover(failure -> Future.failedFuture(Problem.cannotListen("TCP", http.listen(), failure)))
                 .onSuccess(_ -> {

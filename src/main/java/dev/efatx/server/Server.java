@@ -8,6 +8,7 @@ import dev.efatx.links.LinkSampler;
 import dev.efatx.links.Links;
 import dev.efatx.service.BusVerticle;
 import dev.efatx.service.Node;
+import dev.efatx.service.StateDir;
 import io.vertx.core.Deployable;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -41,6 +42,16 @@ public final class Server {
                         server.deploy(new BusVerticle(node, config.links().interval()))))
                 .map(server)
                 .recover(failure -> server.close().transform(_ -> Future.failedFuture(failure)));
+    }
+
+    /** Refuses what {@link #start} would refuse in the token, certificate and state files. Blocks, and changes nothing. */
+    public static void check(ServiceConfig config) {
+        if (config.http() != null) {
+            Secrets.read(config.http());
+        }
+        if (config.stateDir() != null) {
+            StateDir.read(config.stateDir());
+        }
     }
 
     /** How many event loops let every transmit and receive verticle have one to itself. */

@@ -4,6 +4,6 @@ package dev.efatx.service;
 public enum Caller {
     /** The configuration file, the command line or an embedder, who may name any file. */
     OWNER,
-    /** An HTTP client, who may name files under {@code fileRoots} only. */
+    /** An HTTP client, who may name files under {@code fileRoots} only, and whose resources are kept in the state. */
     HTTP
 }

@@ -31,6 +31,7 @@ public final class Node {
         loops = Stream.concat(transmit.stream(), receive.stream()).toList();
         resources = new Resources(
                 config,
+                events,
                 new Endpoints(transmit, events, config.allowedRemotes()),
                 new Receivers(receive, events, config.allowedSenders()));
     }
@@ -48,7 +49,7 @@ public final class Node {
         return Future.join(loops.stream().map(vertx::deployVerticle).toList());
     }
 
-    /** Creates the resources that the configuration names. */
+    /** Creates the resources that the configuration names, and then those of the state file. */
     public Future<?> open() {
         return resources.open();
     }

@@ -8,33 +8,47 @@ import dev.efatx.config.ReceiverSpec;
 import dev.efatx.config.RegionSpec;
 import dev.efatx.config.ServiceConfig;
 import dev.efatx.config.Values;
+import dev.efatx.events.Events;
+import dev.efatx.events.Fault;
 import dev.efatx.loop.LoopVerticle;
 import dev.efatx.rx.FileSink;
 import dev.efatx.rx.ReceiverHandle;
 import dev.efatx.rx.Receivers;
 import dev.efatx.tx.EndpointHandle;
 import dev.efatx.tx.Endpoints;
+import dev.efatx.tx.State;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
+import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Every change to a node's endpoints, receivers and regions. They run one at a time, and a refused one changes nothing. */
 public final class Resources {
+    private static final Logger LOG = LoggerFactory.getLogger(Resources.class);
+
     private final ServiceConfig config;
+    private final Events events;
+    private final Keeper keeper = new Keeper();
     private final Endpoints endpoints;
     private final Receivers receivers;
     private final SharedRegions regions = new SharedRegions();
     private final AtomicReference<Future<?>> lastChange = new AtomicReference<>(Future.succeededFuture());
     private volatile boolean draining;
 
-    Resources(ServiceConfig config, Endpoints endpoints, Receivers receivers) {
+    Resources(ServiceConfig config, Events events, Endpoints endpoints, Receivers receivers) {
         this.config = config;
+        this.events = events;
         this.endpoints = endpoints;
         this.receivers = receivers;
     }
@@ -66,71 +80,111 @@ public final class Resources {
     public Future<Put<EndpointHandle>> putEndpoint(String name, EndpointSpec spec, Caller caller) {
         return change(() -> {
             EndpointHandle old = endpoints.find(Values.name(name));
-            if (old != null && old.spec().equals(spec)) {
-                return Future.succeededFuture(new Put<>(old, false));
-            }
-            return endpoints
-                    .check(spec, roots(caller))
-                    .compose(_ -> endpoints.put(name, spec, roots(caller), true))
-                    .map(handle -> new Put<>(handle, old == null));
+            boolean same = old != null && old.spec().equals(spec);
+            boolean started = !same || endpoints.get(name).state() != State.STOPPED;
+            return keep(
+                    caller,
+                    saved -> saved.withEndpoint(name, new Saved.Endpoint(spec, started)),
+                    () -> (same ? Future.succeededFuture(endpoints.get(name)) : openEndpoint(name, spec, caller, true))
+                            .map(handle -> new Put<>(handle, old == null)));
         });
     }
 
     public Future<JsonObject> startEndpoint(String name) {
-        return change(() -> endpoints.get(name).start());
+        return steer(name, true, EndpointHandle::start);
     }
 
     public Future<JsonObject> stopEndpoint(String name) {
-        return change(() -> endpoints.get(name).stop());
+        return steer(name, false, EndpointHandle::stop);
     }
 
+    /** Also forgets one that is in the state file and could not come back; so do the other two deletes. */
     public Future<Void> deleteEndpoint(String name) {
-        return change(() -> endpoints.delete(name, "the endpoint was deleted"));
+        return change(() -> keeper.keep(
+                saved -> saved.withEndpoint(name, null),
+                () -> endpoints.find(name) == null && keeper.saved().endpoints().containsKey(name)
+                        ? Future.succeededFuture()
+                        : endpoints.delete(name, "the endpoint was deleted")));
     }
 
     /** A receiver that appends to its spec's file, or discards. */
     public Future<Put<ReceiverHandle>> putReceiver(String name, ReceiverSpec spec, Caller caller) {
         return change(() -> {
             ReceiverHandle old = receivers.find(Values.name(name));
-            if (old != null && old.spec().equals(spec)) {
-                return Future.succeededFuture(new Put<>(old, false));
-            }
-            Receivers.Output output =
-                    Receivers.Output.to(spec.file() == null ? null : FileSink.opener(spec.file(), roots(caller), true));
-            return receivers.put(name, spec, output).map(handle -> new Put<>(handle, old == null));
+            return keep(caller, saved -> saved.withReceiver(name, spec), () -> {
+                if (old != null && old.spec().equals(spec)) {
+                    return Future.succeededFuture(new Put<>(old, false));
+                }
+                Receivers.Output output = Receivers.Output.to(
+                        spec.file() == null ? null : FileSink.opener(spec.file(), roots(caller), true));
+                return openReceiver(name, spec, output).map(handle -> new Put<>(handle, old == null));
+            });
         });
     }
 
     /** A receiver whose output is the owner's own. */
     public Future<ReceiverHandle> putReceiver(String name, ReceiverSpec spec, Receivers.Output output) {
-        return change(() -> receivers.put(Values.name(name), spec, output));
+        return change(() -> openReceiver(Values.name(name), spec, output));
     }
 
     public Future<Void> deleteReceiver(String name) {
-        return change(() -> receivers.delete(name));
+        return change(() -> keeper.keep(
+                saved -> saved.withReceiver(name, null),
+                () -> receivers.find(name) == null && keeper.saved().receivers().containsKey(name)
+                        ? Future.succeededFuture()
+                        : receivers.delete(name)));
     }
 
     public Future<Put<SharedRegions.Entry>> putRegion(String name, RegionSpec spec, Caller caller) {
         return change(() -> {
             boolean created = regions.find(Values.name(name)) == null;
-            return regions.put(name, spec, roots(caller)).map(entry -> new Put<>(entry, created));
+            config.limits()
+                    .check(endpointSpecs(), receiverSpecs(), regions.all().size() + (created ? 1 : 0));
+            return keep(
+                    caller,
+                    saved -> saved.withRegion(name, spec),
+                    () -> regions.put(name, spec, roots(caller)).map(entry -> new Put<>(entry, created)));
         });
     }
 
     public Future<Void> deleteRegion(String name) {
-        return change(() -> {
-            regions.delete(name);
+        return change(() -> keeper.keep(saved -> saved.withRegion(name, null), () -> {
+            if (regions.find(name) != null || !keeper.saved().regions().containsKey(name)) {
+                regions.delete(name);
+            }
             return Future.succeededFuture();
-        });
+        }));
     }
 
-    /** Creates what the configuration names: receivers before the endpoints that may send to them. */
+    /**
+     * Creates what the configuration names, and then what the state file does, so that the first has the pick of names,
+     * ports and limits. Receivers come before the endpoints that may send to them.
+     */
     Future<?> open() {
-        return each("regions", config.regions(), (name, spec) -> putRegion(name, spec, Caller.OWNER))
-                .compose(_ ->
-                        each("receivers", config.receivers(), (name, spec) -> putReceiver(name, spec, Caller.OWNER)))
-                .compose(_ ->
-                        each("endpoints", config.endpoints(), (name, spec) -> putEndpoint(name, spec, Caller.OWNER)));
+        return inTurn(() -> keeper.open(config.stateDir()))
+                .compose(saved -> Future.succeededFuture()
+                        .compose(_ -> create(
+                                "regions", config.regions(), (name, spec) -> putRegion(name, spec, Caller.OWNER)))
+                        .compose(_ -> create(
+                                "receivers", config.receivers(), (name, spec) -> putReceiver(name, spec, Caller.OWNER)))
+                        .compose(_ -> create(
+                                "endpoints", config.endpoints(), (name, spec) -> putEndpoint(name, spec, Caller.OWNER)))
+                        .compose(_ -> restore(
+                                "regions",
+                                saved.regions(),
+                                config.regions(),
+                                (name, spec) -> putRegion(name, spec, Caller.HTTP)))
+                        .compose(_ -> restore(
+                                "receivers",
+                                saved.receivers(),
+                                config.receivers(),
+                                (name, spec) -> putReceiver(name, spec, Caller.HTTP)))
+                        .compose(_ -> restore(
+                                "endpoints",
+                                saved.endpoints(),
+                                config.endpoints(),
+                                (name, was) ->
+                                        change(() -> openEndpoint(name, was.spec(), Caller.HTTP, was.started())))));
     }
 
     /** Refuses changes and new payloads, lets pending payloads finish for a while, and then closes everything. */
@@ -146,7 +200,54 @@ public final class Resources {
                         .toList()))
                 .onComplete(_ -> regions.all()
                         .forEach(entry -> regions.delete(entry.region().name())))
+                .eventually(keeper::close)
                 .mapEmpty());
+    }
+
+    private Future<EndpointHandle> openEndpoint(String name, EndpointSpec spec, Caller caller, boolean started) {
+        Map<String, EndpointSpec> specs = endpointSpecs();
+        specs.put(name, spec);
+        config.limits().check(specs, receiverSpecs(), regions.all().size());
+        return endpoints.check(spec, roots(caller)).compose(_ -> endpoints.put(name, spec, roots(caller), started));
+    }
+
+    private Future<ReceiverHandle> openReceiver(String name, ReceiverSpec spec, Receivers.Output output) {
+        Map<String, ReceiverSpec> specs = receiverSpecs();
+        specs.put(name, spec);
+        config.limits().check(endpointSpecs(), specs, regions.all().size());
+        return receivers.put(name, spec, output);
+    }
+
+    private Map<String, EndpointSpec> endpointSpecs() {
+        Map<String, EndpointSpec> specs = new HashMap<>();
+        endpoints.all().forEach(handle -> specs.put(handle.name(), handle.spec()));
+        return specs;
+    }
+
+    private Map<String, ReceiverSpec> receiverSpecs() {
+        Map<String, ReceiverSpec> specs = new HashMap<>();
+        receivers.all().forEach(handle -> specs.put(handle.name(), handle.spec()));
+        return specs;
+    }
+
+    /** The state file follows only if the endpoint is the one that it holds, and not the configuration's of that name. */
+    private Future<JsonObject> steer(
+            String name, boolean started, Function<EndpointHandle, Future<JsonObject>> command) {
+        return change(() -> {
+            EndpointHandle handle = endpoints.get(name);
+            return keeper.keep(
+                    saved -> {
+                        Saved.Endpoint was = saved.endpoints().get(name);
+                        return was != null && was.spec().equals(handle.spec())
+                                ? saved.withEndpoint(name, new Saved.Endpoint(was.spec(), started))
+                                : saved;
+                    },
+                    () -> command.apply(handle));
+        });
+    }
+
+    private <T> Future<T> keep(Caller caller, UnaryOperator<Saved> edit, Supplier<Future<T>> change) {
+        return caller == Caller.HTTP ? keeper.keep(edit, change) : change.get();
     }
 
     private FileRoots roots(Caller caller) {
@@ -157,15 +258,43 @@ public final class Resources {
         return Future.all(views).map(all -> new JsonArray(all.list()));
     }
 
-    private static <S> Future<?> each(String kind, Map<String, S> specs, BiFunction<String, S, Future<?>> put) {
+    private static <S> Future<?> create(String kind, Map<String, S> specs, BiFunction<String, S, Future<?>> put) {
+        return each(
+                specs,
+                (name, spec) -> put.apply(name, spec)
+                        .recover(failure -> Future.failedFuture(
+                                failure instanceof EfatxException refusal
+                                        ? new EfatxException(
+                                                refusal.code(), kind + "." + name + ": " + refusal.getMessage())
+                                        : failure)));
+    }
+
+    /** What cannot come back stops nothing else. It is reported, and stays in the state file for the next start. */
+    private <S> Future<?> restore(
+            String kind, Map<String, S> saved, Map<String, ?> configured, BiFunction<String, S, Future<?>> put) {
+        return each(saved, (name, spec) -> {
+            if (configured.containsKey(name)) {
+                LOG.warn("{}/{} is in both the configuration and the state file: the configuration wins", kind, name);
+                return Future.succeededFuture();
+            }
+            return put.apply(name, spec).otherwise(failure -> {
+                events.report(new Fault(
+                        kind + "/" + name,
+                        "not-restored",
+                        "restore",
+                        Problem.detail(failure),
+                        null,
+                        "it stays in the state file until it is PUT again or deleted",
+                        Instant.now()));
+                return null;
+            });
+        });
+    }
+
+    private static <S> Future<?> each(Map<String, S> specs, BiFunction<String, S, Future<?>> step) {
         Future<?> done = Future.succeededFuture();
         for (Map.Entry<String, S> entry : specs.entrySet()) {
-            done = done.compose(_ -> put.apply(entry.getKey(), entry.getValue())
-                    .recover(failure -> Future.failedFuture(
-                            failure instanceof EfatxException refusal
-                                    ? new EfatxException(
-                                            refusal.code(), kind + "." + entry.getKey() + ": " + refusal.getMessage())
-                                    : failure)));
+            done = done.compose(_ -> step.apply(entry.getKey(), entry.getValue()));
         }
         return done;
     }
