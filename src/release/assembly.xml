@@ -1,0 +1,43 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<assembly xmlns="http://maven.apache.org/ASSEMBLY/2.2.0">
+  <id>release</id>
+  <formats><format>tar.gz</format></formats>
+  <baseDirectory>efatx-${project.version}</baseDirectory>
+  <!-- Modes are stated, so that the builder's umask does not decide who may run it. -->
+  <files>
+    <file>
+      <source>${project.build.directory}/efatx.jar</source>
+      <fileMode>0644</fileMode>
+    </file>
+  </files>
+  <fileSets>
+    <fileSet>
+      <directory>src/release</directory>
+      <outputDirectory>bin</outputDirectory>
+      <includes><include>efatx</include></includes>
+      <fileMode>0755</fileMode>
+      <directoryMode>0755</directoryMode>
+    </fileSet>
+    <fileSet>
+      <directory>${project.basedir}</directory>
+      <outputDirectory/>
+      <includes>
+        <include>bin/jvm.options</include>
+        <include>configs/**</include>
+        <include>docs/**</include>
+        <include>README.md</include>
+        <include>LICENSE*</include>
+      </includes>
+      <fileMode>0644</fileMode>
+      <directoryMode>0755</directoryMode>
+    </fileSet>
+  </fileSets>
+  <dependencySets>
+    <dependencySet>
+      <outputDirectory>lib</outputDirectory>
+      <useProjectArtifact>false</useProjectArtifact>
+      <fileMode>0644</fileMode>
+      <directoryMode>0755</directoryMode>
+    </dependencySet>
+  </dependencySets>
+</assembly>
