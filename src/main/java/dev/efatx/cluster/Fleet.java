@@ -40,7 +40,7 @@ public final class Fleet {
         readings = new Readings(local);
         Events events = new Events(vertx.eventBus(), node);
         roster = new Roster(node, events::report);
-        membership = cluster == null ? null : new Membership(cluster, roster, events::report);
+        membership = cluster == null ? null : new Membership(cluster, events::report);
         self = new Member(node, null, cluster == null ? null : cluster.listen().toString(), Instant.now());
     }
 
@@ -64,7 +64,8 @@ public final class Fleet {
         Membership joining = membership;
         return vertx.executeBlocking(
                 () -> {
-                    joining.start(grid -> new Relay(grid, self, roster, vertx.eventBus(), this::answer));
+                    joining.start(
+                            self, directory -> new Relay(directory, self, roster, vertx.eventBus(), this::answer));
                     return null;
                 },
                 false);

@@ -11,22 +11,19 @@ import com.hazelcast.instance.EndpointQualifier;
 import com.hazelcast.spi.MemberAddressProvider;
 import dev.efatx.config.Address;
 import dev.efatx.config.ClusterConfig;
-import io.vertx.core.spi.cluster.ClusterManager;
-import io.vertx.spi.cluster.hazelcast.HazelcastClusterManager;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
-import java.util.UUID;
 import java.util.logging.Level;
 import java.util.logging.Logger;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** This node's Hazelcast member. No other class names Hazelcast, so a node on its own runs without it. */
 final class Grid implements AutoCloseable {
-    /** Where Vert.x looks for a member's id. */
-    private static final String ID = "__vertx.nodeId";
+    /** The member attribute that holds a {@link Peer}. */
+    private static final String PEER = "efatx.peer";
 
     private static final Map<String, String> PROPERTIES = Map.ofEntries(
             Map.entry("hazelcast.phone.home.enabled", "false"),
@@ -35,7 +32,6 @@ final class Grid implements AutoCloseable {
             Map.entry("hazelcast.shutdownhook.enabled", "false"),
             Map.entry("hazelcast.logging.type", "slf4j"),
             Map.entry("hazelcast.health.monitoring.level", "OFF"),
-            Map.entry("hazelcast.slow.operation.detector.enabled", "false"),
             // The defaults take a minute to miss a silent node, and five to mend a split.
             Map.entry("hazelcast.heartbeat.interval.seconds", "1"),
             Map.entry("hazelcast.max.no.heartbeat.seconds", "10"),
@@ -43,7 +39,7 @@ final class Grid implements AutoCloseable {
             Map.entry("hazelcast.merge.next.run.delay.seconds", "3"),
             Map.entry("hazelcast.socket.connect.timeout.seconds", "3"),
             Map.entry("hazelcast.wait.seconds.before.join", "0"),
-            // It holds a few addresses a node, and the cores are for streams.
+            // It holds no data, and the cores are for streams.
             Map.entry("hazelcast.partition.count", "7"),
             Map.entry("hazelcast.operation.thread.count", "2"),
             Map.entry("hazelcast.operation.generic.thread.count", "2"),
@@ -53,13 +49,12 @@ final class Grid implements AutoCloseable {
     /** Before it reads its settings, Hazelcast asks here for JVM flags that only speed up what efatx does not use. */
     private static final Logger EARLY_LOG = Logger.getLogger("com.hazelcast.instance.impl.HazelcastInstanceFactory");
 
-    private final String id = UUID.randomUUID().toString();
     private final HazelcastInstance hazelcast;
 
     /** Blocks until it has joined the members that are up, or found that none is. */
-    Grid(ClusterConfig cluster, InetAddress host) {
+    Grid(ClusterConfig cluster, InetAddress host, Peer self) {
         Config config = settings(cluster, host);
-        config.getMemberAttributeConfig().setAttribute(ID, id);
+        config.getMemberAttributeConfig().setAttribute(PEER, self.encode());
         EARLY_LOG.setLevel(Level.SEVERE);
         hazelcast = Hazelcast.newHazelcastInstance(config);
     }
@@ -70,10 +65,9 @@ final class Grid implements AutoCloseable {
         PROPERTIES.forEach(config::setProperty);
         config.getMetricsConfig().setEnabled(false);
         config.getJetConfig().setEnabled(false);
-        config.getMultiMapConfig("__vertx.subs").setBackupCount(1).setValueCollectionType("SET");
         config.getSerializationConfig()
-                .setJavaSerializationFilterConfig(
-                        new JavaSerializationFilterConfig().setWhitelist(new ClassFilter().addPrefixes("io.vertx.")));
+                .setJavaSerializationFilterConfig(new JavaSerializationFilterConfig()
+                        .setWhitelist(new ClassFilter().addPrefixes("com.hazelcast.")));
 
         NetworkConfig network = config.getNetworkConfig()
                 .setPort(cluster.listen().port())
@@ -98,22 +92,12 @@ final class Grid implements AutoCloseable {
         return config;
     }
 
-    String id() {
-        return id;
-    }
-
-    ClusterManager manager() {
-        return new HazelcastClusterManager(hazelcast);
-    }
-
-    /** The ids of the members, from memory. */
-    Set<String> ids() {
-        return !isRunning()
-                ? Set.of()
-                : hazelcast.getCluster().getMembers().stream()
-                        .map(member -> member.getAttribute(ID))
-                        .filter(Objects::nonNull)
-                        .collect(Collectors.toSet());
+    /** The other members, oldest first, from memory. */
+    List<Peer> peers() {
+        return hazelcast.getCluster().getMembers().stream()
+                .filter(member -> !member.localMember())
+                .flatMap(member -> read(member.getAttribute(PEER)))
+                .toList();
     }
 
     /** Hazelcast stops itself when it cannot mend a split. */
@@ -121,10 +105,19 @@ final class Grid implements AutoCloseable {
         return hazelcast.getLifecycleService().isRunning();
     }
 
-    /** Does not hand its data over, which waits on other members: each of them registers its addresses anew. */
+    /** Says no goodbye, which would wait on other members. */
     @Override
     public void close() {
         hazelcast.getLifecycleService().terminate();
+    }
+
+    /** Somebody else's Hazelcast may have joined. */
+    private static Stream<Peer> read(@Nullable String attribute) {
+        try {
+            return attribute == null ? Stream.empty() : Stream.of(Peer.read(attribute));
+        } catch (RuntimeException e) {
+            return Stream.empty();
+        }
     }
 
     /** Left to itself, Hazelcast picks among the host's interfaces. */

@@ -14,7 +14,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
-import java.util.Set;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -30,31 +30,30 @@ import org.slf4j.LoggerFactory;
 final class Membership {
     private static final long RETRY_SECONDS = 5;
     private static final long JOIN_SECONDS = 60;
+    private static final long POLL_MILLIS = 200;
     private static final long GOODBYE_MILLIS = 500;
     private static final String NO_DNS_CLIENT = "vertx.disableDnsResolver";
     private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
 
     private final ClusterConfig config;
-    private final Roster roster;
     private final Consumer<Fault> faults;
     private final CountDownLatch leaving = new CountDownLatch(1);
     private final CompletableFuture<Void> left = new CompletableFuture<>();
     private volatile @Nullable Relay relay;
 
-    Membership(ClusterConfig config, Roster roster, Consumer<Fault> faults) {
+    Membership(ClusterConfig config, Consumer<Fault> faults) {
         this.config = config;
-        this.roster = roster;
         this.faults = faults;
     }
 
     /** Throws what is wrong on this host, which no retry would mend, and then joins in the background. It blocks. */
-    void start(Function<Grid, Relay> relays) {
+    void start(Member self, Function<Directory, Relay> relays) {
         requireHazelcast();
         InetAddress host = bindable(config.listen());
         if (config.busPort() != 0) {
             bindable(new Address(config.listen().host(), config.busPort()));
         }
-        Thread.ofPlatform().name("efatx-cluster").daemon().start(() -> run(host, relays));
+        Thread.ofPlatform().name("efatx-cluster").daemon().start(() -> run(host, self, relays));
     }
 
     /** Null until it has joined. */
@@ -72,8 +71,8 @@ final class Membership {
                 : CompletableFuture.completedFuture(null);
     }
 
-    /** A Vert.x whose event bus is clustered over the grid. */
-    static Vertx clustered(Grid grid, InetAddress host, int port) throws TimeoutException {
+    /** A Vert.x whose event bus is clustered. */
+    static Vertx clustered(Directory directory, InetAddress host, int port) throws TimeoutException {
         EventBusOptions bus = new EventBusOptions()
                 .setHost(host.getHostAddress())
                 .setPort(port)
@@ -88,7 +87,7 @@ final class Membership {
                 .setFileSystemOptions(new FileSystemOptions()
                         .setClassPathResolvingEnabled(false)
                         .setFileCachingEnabled(false));
-        VertxBuilder builder = Vertx.builder().with(options).withClusterManager(grid.manager());
+        VertxBuilder builder = Vertx.builder().with(options).withClusterManager(directory);
         return withoutDnsClient(builder::buildClustered).await(JOIN_SECONDS, TimeUnit.SECONDS);
     }
 
@@ -109,11 +108,11 @@ final class Membership {
         }
     }
 
-    private void run(InetAddress host, Function<Grid, Relay> relays) {
+    private void run(InetAddress host, Member self, Function<Directory, Relay> relays) {
         try {
             do {
-                try (Grid grid = new Grid(config, host)) {
-                    stay(grid, host, relays.apply(grid));
+                try {
+                    attend(host, self, relays);
                 } catch (InterruptedException e) {
                     throw e;
                 } catch (Exception e) {
@@ -132,31 +131,50 @@ final class Membership {
         }
     }
 
-    private void stay(Grid grid, InetAddress host, Relay next) throws InterruptedException, TimeoutException {
-        if (leaving.getCount() == 0) {
-            return;
-        }
-        Vertx vertx = clustered(grid, host, config.busPort());
+    /** The bus comes first, so that every member that Hazelcast lists can already answer. */
+    private void attend(InetAddress host, Member self, Function<Directory, Relay> relays)
+            throws InterruptedException, TimeoutException {
+        Directory directory = new Directory();
+        Vertx vertx = clustered(directory, host, config.busPort());
         try {
-            vertx.deployVerticle(next).await(JOIN_SECONDS, TimeUnit.SECONDS);
-            relay = next;
-            LOG.info("in the cluster as {} at {}", config.node(), config.listen());
-            while (!leaving.await(1, TimeUnit.SECONDS)) {
-                if (!grid.isRunning()) {
-                    roster.retain(Set.of());
-                    throw new IllegalStateException("Hazelcast has stopped");
-                }
+            Relay next = relays.apply(directory);
+            String deployment = vertx.deployVerticle(next).await(JOIN_SECONDS, TimeUnit.SECONDS);
+            try (Grid grid = new Grid(config, host, directory.describe(self))) {
+                watch(grid, next);
+                briefly(vertx.undeploy(deployment));
             }
         } finally {
             relay = null;
-            // Not Future.timeout, whose timer would belong to the Vert.x that is closing.
-            vertx.close()
-                    .otherwiseEmpty()
-                    .toCompletionStage()
-                    .toCompletableFuture()
-                    .completeOnTimeout(null, GOODBYE_MILLIS, TimeUnit.MILLISECONDS)
-                    .join();
+            briefly(vertx.close());
         }
+    }
+
+    /** It polls, since Hazelcast's membership events do not tell of all that changes when a split is mended. */
+    private void watch(Grid grid, Relay next) throws InterruptedException {
+        List<Peer> peers = grid.peers();
+        next.see(peers).await();
+        relay = next;
+        LOG.info("in the cluster as {} at {}", config.node(), config.listen());
+        while (!leaving.await(POLL_MILLIS, TimeUnit.MILLISECONDS)) {
+            if (!grid.isRunning()) {
+                next.see(List.of()).await();
+                throw new IllegalStateException("Hazelcast has stopped");
+            }
+            List<Peer> now = grid.peers();
+            if (!now.equals(peers)) {
+                peers = now;
+                next.see(peers).await();
+            }
+        }
+    }
+
+    /** Not Future.timeout, whose timer would belong to the Vert.x that is closing. */
+    private static void briefly(Future<Void> step) {
+        step.otherwiseEmpty()
+                .toCompletionStage()
+                .toCompletableFuture()
+                .completeOnTimeout(null, GOODBYE_MILLIS, TimeUnit.MILLISECONDS)
+                .join();
     }
 
     private static InetAddress bindable(Address address) {
@@ -173,11 +191,10 @@ final class Membership {
 
     private static void requireHazelcast() {
         try {
-            Class.forName(
-                    "io.vertx.spi.cluster.hazelcast.HazelcastClusterManager", false, Membership.class.getClassLoader());
+            Class.forName("com.hazelcast.core.Hazelcast", false, Membership.class.getClassLoader());
         } catch (ClassNotFoundException | LinkageError e) {
             throw Problem.INVALID.because(
-                    "cluster needs Hazelcast, which is not on the class path: add the dependency io.vertx:vertx-hazelcast, or leave cluster out");
+                    "cluster needs Hazelcast, which is not on the class path: add the dependency com.hazelcast:hazelcast, or leave cluster out");
         }
     }
 }

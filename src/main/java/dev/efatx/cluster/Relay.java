@@ -19,31 +19,20 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.function.BiConsumer;
+import java.util.Objects;
 import java.util.function.Function;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
- * All that this node says and hears on the clustered bus: greetings, events, and questions. It runs in the cluster's
+ * All that this node says and hears on the clustered bus: events, questions and goodbyes. It runs in the cluster's
  * own Vert.x, so no other address of the service's bus can be reached from outside.
  */
 final class Relay extends VerticleBase {
-    static final String GREETINGS = "efatx.cluster.greetings";
-    static final String EVENTS = "efatx.cluster.events";
-
-    /** With a node's id, the address of questions to it. */
-    static final String QUESTIONS = "efatx.cluster.questions.";
-
     /** The header with the sender's id. It stays on a republished event, so that none goes round twice. */
     static final String FROM = "efatx-from";
 
     private static final Duration ANSWER_TIMEOUT = Duration.ofSeconds(3);
-    private static final long TICK_MILLIS = 500;
-    private static final Logger LOG = LoggerFactory.getLogger(Relay.class);
 
-    private final Grid grid;
+    private final Directory directory;
     private final Member self;
     private final Roster roster;
     private final EventBus local;
@@ -53,10 +42,10 @@ final class Relay extends VerticleBase {
     /** Open questions, with the id of the node that was asked. */
     private final Map<Promise<Answer>, String> open = new HashMap<>();
 
-    private boolean listening;
+    private List<Peer> peers = List.of();
 
-    Relay(Grid grid, Member self, Roster roster, EventBus local, Function<Question, Future<Answer>> answers) {
-        this.grid = grid;
+    Relay(Directory directory, Member self, Roster roster, EventBus local, Function<Question, Future<Answer>> answers) {
+        this.directory = directory;
         this.self = self;
         this.roster = roster;
         this.local = local;
@@ -65,30 +54,38 @@ final class Relay extends VerticleBase {
 
     @Override
     public Future<?> start() {
+        for (EventType type : EventType.values()) {
+            localConsumers.add(local.localConsumer(type.address(), event -> context.runOnContext(_ -> forward(event))));
+        }
+        EventBus bus = vertx.eventBus();
         return Future.all(
-                        vertx.eventBus()
-                                .consumer(QUESTIONS + grid.id(), this::answer)
-                                .completion(),
-                        hear(EVENTS, this::republish),
-                        hear(GREETINGS, this::greeted))
-                .onSuccess(_ -> {
-                    listening = true;
-                    for (EventType type : EventType.values()) {
-                        localConsumers.add(local.localConsumer(
-                                type.address(), event -> context.runOnContext(_ -> forward(event))));
-                    }
-                    vertx.setPeriodic(0, TICK_MILLIS, _ -> tick());
-                });
+                bus.consumer(Directory.QUESTIONS + directory.getNodeId(), this::answer)
+                        .completion(),
+                bus.consumer(Directory.EVENTS, this::republish).completion(),
+                bus.consumer(Directory.GOODBYES, this::dismiss).completion());
     }
 
     @Override
     public Future<?> stop() {
-        listening = false;
         localConsumers.forEach(MessageConsumer::unregister);
+        List.copyOf(open.keySet()).forEach(answer -> answer.tryFail("this node is leaving"));
         return vertx.eventBus()
-                .publisher(GREETINGS, fromHere())
-                .write(self.toJson().put("leaving", true))
+                .publisher(Directory.GOODBYES, fromHere())
+                .write("")
                 .otherwiseEmpty();
+    }
+
+    /** Takes the other members. Any thread may call it. */
+    Future<Void> see(List<Peer> members) {
+        Promise<Void> seen = Promise.promise();
+        context.runOnContext(_ -> {
+            peers = members;
+            directory.update(peers);
+            roster.update(peers);
+            failOrphans();
+            seen.complete();
+        });
+        return seen.future();
     }
 
     /** Asks the node with this id. Any thread may call it. */
@@ -99,7 +96,9 @@ final class Relay extends VerticleBase {
             open.put(answer, id);
             vertx.eventBus()
                     .<JsonObject>request(
-                            QUESTIONS + id, question.toJson(), new DeliveryOptions().setSendTimeout(limit.toMillis()))
+                            Directory.QUESTIONS + id,
+                            question.toJson(),
+                            new DeliveryOptions().setSendTimeout(limit.toMillis()))
                     .map(reply -> new Answer(
                             reply.body().getInteger("status"), reply.body().getValue("json")))
                     .onComplete(_ -> open.remove(answer))
@@ -114,48 +113,40 @@ final class Relay extends VerticleBase {
                                         + " cannot be reached: it rejoins by itself when it is back")));
     }
 
-    private void tick() {
-        roster.retain(grid.ids());
+    private void dismiss(Message<Object> goodbye) {
+        String id = sender(goodbye);
+        roster.dismiss(id);
+        directory.update(peers.stream().filter(peer -> !peer.id().equals(id)).toList());
+        failOrphans();
+    }
+
+    /** A question to a node that has gone need not wait for its time to run out. */
+    private void failOrphans() {
         Map.copyOf(open).forEach((answer, id) -> {
             if (roster.byId(id) == null) {
                 open.remove(answer);
                 answer.tryFail("the node has gone");
             }
         });
-        greet();
-    }
-
-    private void greet() {
-        if (listening) {
-            vertx.eventBus().publish(GREETINGS, self.toJson(), fromHere());
-        }
-    }
-
-    private void greeted(String id, JsonObject greeting) {
-        Set<String> ids = grid.ids();
-        // A node that has restarted must not find its name taken by its former self.
-        roster.retain(ids);
-        if (greeting.getBoolean("leaving", false)) {
-            roster.dismiss(id);
-        } else if (ids.contains(id) && roster.greet(id, Member.read(greeting))) {
-            greet();
-        }
     }
 
     private void forward(Message<Object> message) {
-        if (listening
-                && !message.headers().contains(FROM)
+        if (!message.headers().contains(FROM)
                 && message.body() instanceof JsonObject event
                 && self.name().equals(event.getValue("node"))) {
-            vertx.eventBus().publish(EVENTS, event, fromHere());
+            vertx.eventBus().publish(Directory.EVENTS, event, fromHere());
         }
     }
 
     /** The address comes from our own list, so that a peer cannot choose one such as {@code efatx.endpoints.send}. */
-    private void republish(String id, JsonObject event) {
+    private void republish(Message<Object> message) {
+        String id = sender(message);
         Member sender = roster.byId(id);
+        if (sender == null || !(message.body() instanceof JsonObject event)) {
+            return;
+        }
         for (EventType type : EventType.values()) {
-            if (sender != null && type.toString().equals(event.getValue("type"))) {
+            if (type.toString().equals(event.getValue("type"))) {
                 local.publish(
                         type.address(),
                         event.put("node", sender.name()),
@@ -173,22 +164,11 @@ final class Relay extends VerticleBase {
                         _ -> message.reply(JsonObject.of("status", answer.status(), "json", answer.json()))));
     }
 
-    private Future<Void> hear(String address, BiConsumer<String, JsonObject> handler) {
-        return vertx.eventBus()
-                .consumer(address, message -> {
-                    String id = message.headers().get(FROM);
-                    try {
-                        if (id != null && !id.equals(grid.id()) && message.body() instanceof JsonObject body) {
-                            handler.accept(id, body);
-                        }
-                    } catch (RuntimeException e) {
-                        LOG.debug("ignored a message to {}: {}", address, Values.printable(Problem.detail(e)));
-                    }
-                })
-                .completion();
+    private static String sender(Message<?> message) {
+        return Objects.requireNonNullElse(message.headers().get(FROM), "");
     }
 
     private DeliveryOptions fromHere() {
-        return new DeliveryOptions().addHeader(FROM, grid.id());
+        return new DeliveryOptions().addHeader(FROM, directory.getNodeId());
     }
 }

@@ -11,14 +11,12 @@ import java.util.Map;
 import java.util.SequencedMap;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * The other nodes that are here, and those that have gone. A node is here from its first greeting, which it sends only
- * once it can answer. Its id is new each time it joins. Any thread may call this.
- */
+/** The other nodes that are here, by id, and those that have gone, by name. Any thread may call this. */
 final class Roster {
     private static final Logger LOG = LoggerFactory.getLogger(Roster.class);
 
@@ -30,45 +28,18 @@ final class Roster {
     private final Map<String, Member> here = new HashMap<>();
     private final SequencedMap<String, Member> gone = new LinkedHashMap<>();
     private final Set<String> namesakes = new HashSet<>();
+    private final Set<String> dismissed = new HashSet<>();
 
     Roster(String self, Consumer<Fault> faults) {
         this.self = self;
         this.faults = faults;
     }
 
-    /** Takes a greeting, and tells whether the node is new. One whose name is taken is left out until the name is free. */
-    synchronized boolean greet(String id, Member member) {
-        if (here.containsKey(id)) {
-            return false;
-        }
-        if (member.name().equals(self) || idOf(member.name()) != null) {
-            if (namesakes.add(id)) {
-                report(
-                        member,
-                        Problem.INVALID,
-                        "join",
-                        "is ignored, because another node has that name: give each its own cluster.node");
-            }
-            return false;
-        }
-        here.put(id, member);
-        gone.remove(member.name());
-        LOG.info("node {} has joined", member.name());
-        return true;
-    }
-
-    /** Takes the goodbye of a node that is shutting down. */
-    synchronized void dismiss(String id) {
-        Member member = here.remove(id);
-        if (member != null) {
-            remember(member);
-            LOG.info("node {} has left", member.name());
-        }
-    }
-
-    /** Counts every node but these as lost. */
-    synchronized void retain(Set<String> ids) {
+    /** Takes the members, oldest first. One whose name is taken is left out until the name is free. */
+    synchronized void update(List<Peer> peers) {
+        Set<String> ids = peers.stream().map(Peer::id).collect(Collectors.toSet());
         namesakes.retainAll(ids);
+        dismissed.retainAll(ids);
         Map.copyOf(here).forEach((id, member) -> {
             if (!ids.contains(id)) {
                 here.remove(id);
@@ -80,6 +51,21 @@ final class Roster {
                         "is lost: it has died, or the cluster's network does not reach it");
             }
         });
+        for (Peer peer : peers) {
+            if (!here.containsKey(peer.id()) && !dismissed.contains(peer.id())) {
+                admit(peer.id(), peer.member());
+            }
+        }
+    }
+
+    /** Takes the goodbye of a node that is shutting down. Hazelcast lists it a little longer. */
+    synchronized void dismiss(String id) {
+        Member member = here.remove(id);
+        if (member != null) {
+            dismissed.add(id);
+            remember(member);
+            LOG.info("node {} has left", member.name());
+        }
     }
 
     synchronized List<Member> members() {
@@ -103,6 +89,20 @@ final class Roster {
     synchronized @Nullable Member known(String name) {
         String id = idOf(name);
         return id == null ? gone.get(name) : here.get(id);
+    }
+
+    private void admit(String id, Member member) {
+        if (!member.name().equals(self) && idOf(member.name()) == null) {
+            here.put(id, member);
+            gone.remove(member.name());
+            LOG.info("node {} has joined", member.name());
+        } else if (namesakes.add(id)) {
+            report(
+                    member,
+                    Problem.INVALID,
+                    "join",
+                    "is ignored, because another node has that name: give each its own cluster.node");
+        }
     }
 
     private void remember(Member member) {

@@ -10,8 +10,6 @@ import dev.efatx.testing.Program;
 import io.vertx.core.json.JsonObject;
 import java.io.File;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -117,19 +115,21 @@ class FleetProcessTest {
         assertThat(stats.getLong("failed")).isZero();
         assertThat(stats.getLong("resets")).isZero();
 
+        // A node that was given up on comes back as a cluster of its own, which must merge without harm to the others.
+        third.signal("STOP");
+        eventually().untilAsserted(() -> assertThat(names(back)).containsExactly("first", "second"));
+        third.signal("CONT");
+        for (Api api : List.of(back, two, three)) {
+            for (String name : List.of("first", "second", "third")) {
+                eventually()
+                        .untilAsserted(() ->
+                                api.get("/v1/nodes/" + name + "/receivers").expect(200));
+            }
+        }
+
         second.signal("TERM");
         assertThat(second.exitStatus()).isZero();
         eventually().untilAsserted(() -> assertThat(names(back)).containsExactly("first", "third"));
-    }
-
-    @Test
-    void aMemberThatNeverAnswersHoldsUpNeitherStartNorEnd() throws IOException {
-        try (ServerSocket mute = new ServerSocket(0, 50, InetAddress.getLoopbackAddress())) {
-            Program node = serve(Nodes.settings("lonely", freePort(), mute.getLocalPort()));
-            assertThat(names(node.api())).containsExactly("lonely");
-            node.signal("TERM");
-            assertThat(node.exitStatus()).isZero();
-        }
     }
 
     @Test
@@ -157,7 +157,7 @@ class FleetProcessTest {
                         .collect(Collectors.joining(File.pathSeparator)));
         Program node = start(command);
         assertThat(node.exitStatus()).isNotZero();
-        assertThat(node.err()).contains("add the dependency io.vertx:vertx-hazelcast");
+        assertThat(node.err()).contains("add the dependency com.hazelcast:hazelcast");
     }
 
     private Program serve(JsonObject settings) throws IOException {

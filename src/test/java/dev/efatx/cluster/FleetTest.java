@@ -17,8 +17,6 @@ import dev.efatx.testing.Api;
 import dev.efatx.testing.LocalService;
 import io.vertx.core.Vertx;
 import io.vertx.core.eventbus.DeliveryOptions;
-import io.vertx.core.eventbus.ReplyException;
-import io.vertx.core.eventbus.ReplyFailure;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -35,12 +33,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** A real node, and a member that the test plays: it greets as 'guest', asks what it likes, and answers nothing. */
+/** A real node, and a member that the test plays: it joins as 'guest', asks what it likes, and answers nothing. */
 class FleetTest {
     private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
 
     private static LocalService service;
     private static Api api;
+    private static final Directory DIRECTORY = new Directory();
     private static Grid grid;
     private static Vertx guest;
     private static String hostId;
@@ -53,22 +52,20 @@ class FleetTest {
         api.connected("camera", api.receiver("monitor", ""), "'peerTimeout':'30s'");
         // An unknown node is 503 while this one is still joining.
         eventually().untilAsserted(() -> api.get("/v1/nodes/guest").expect(404));
-        grid = new Grid(
-                ServiceConfig.read(Nodes.settings("guest", freePort(), port)).cluster(), LOOPBACK);
-        guest = Membership.clustered(grid, LOOPBACK, 0);
+        guest = Membership.clustered(DIRECTORY, LOOPBACK, 0);
         guest.eventBus()
-                .consumer(Relay.QUESTIONS + grid.id(), _ -> {})
+                .consumer(Directory.QUESTIONS + DIRECTORY.getNodeId(), _ -> {})
                 .completion()
                 .await();
-        JsonObject greeting = new Member("guest", "http://127.0.0.1:1", "127.0.0.1:2", Instant.now()).toJson();
+        Peer self = DIRECTORY.describe(new Member("guest", "http://127.0.0.1:1", "127.0.0.1:2", Instant.now()));
+        grid = new Grid(
+                ServiceConfig.read(Nodes.settings("guest", freePort(), port)).cluster(), LOOPBACK, self);
         eventually().untilAsserted(() -> {
-            publish(Relay.GREETINGS, greeting);
             assertThat(names(api)).containsExactly("guest", "host");
+            assertThat(grid.peers()).hasSize(1);
         });
-        hostId = grid.ids().stream()
-                .filter(id -> !id.equals(grid.id()))
-                .findFirst()
-                .orElseThrow();
+        DIRECTORY.update(grid.peers());
+        hostId = grid.peers().getFirst().id();
     }
 
     @AfterAll
@@ -139,15 +136,20 @@ class FleetTest {
     }
 
     @Test
-    void payloadsHaveNoAddressInTheCluster() {
-        assertThatThrownBy(() -> guest.eventBus()
-                        .request(
-                                BusVerticle.SEND_ADDRESS,
-                                "payload",
-                                new DeliveryOptions().addHeader("endpoint", "camera"))
-                        .await())
-                .isInstanceOfSatisfying(
-                        ReplyException.class, e -> assertThat(e.failureType()).isEqualTo(ReplyFailure.NO_HANDLERS));
+    void anEventCannotBeAimedAtAnotherAddressOfTheLocalBus() {
+        List<String> heard = new CopyOnWriteArrayList<>();
+        for (String address : List.of(BusVerticle.SEND_ADDRESS, "efatx.errors")) {
+            service.vertx()
+                    .eventBus()
+                    .<JsonObject>localConsumer(
+                            address,
+                            message -> heard.add(message.body().getString("type") + " "
+                                    + message.body().getString("resource")));
+        }
+        publish(Directory.EVENTS, JsonObject.of("type", "endpoints.send", "resource", "aimed"));
+        publish(Directory.EVENTS, JsonObject.of("type", "errors", "resource", "last"));
+        eventually().until(() -> heard.contains("errors last"));
+        assertThat(heard).noneMatch(event -> event.contains("aimed"));
     }
 
     @Test
@@ -155,7 +157,7 @@ class FleetTest {
         List<JsonObject> heard = new CopyOnWriteArrayList<>();
         service.vertx().eventBus().<JsonObject>localConsumer("efatx.links.diff", message -> heard.add(message.body()));
         BigInteger huge = BigInteger.TWO.pow(64).subtract(BigInteger.ONE);
-        publish(Relay.EVENTS, JsonObject.of("type", "links.diff", "node", "host", "link", "far", "delta", huge));
+        publish(Directory.EVENTS, JsonObject.of("type", "links.diff", "node", "host", "link", "far", "delta", huge));
         eventually()
                 .untilAsserted(() -> assertThat(heard.stream()
                                 .filter(diff -> diff.getString("link").equals("far")))
@@ -208,12 +210,12 @@ class FleetTest {
     }
 
     private static void publish(String address, JsonObject body) {
-        guest.eventBus().publish(address, body, new DeliveryOptions().addHeader(Relay.FROM, grid.id()));
+        guest.eventBus().publish(address, body, new DeliveryOptions().addHeader(Relay.FROM, DIRECTORY.getNodeId()));
     }
 
     private static JsonObject ask(Object question) {
         return guest.eventBus()
-                .<JsonObject>request(Relay.QUESTIONS + hostId, question)
+                .<JsonObject>request(Directory.QUESTIONS + hostId, question)
                 .await()
                 .body();
     }

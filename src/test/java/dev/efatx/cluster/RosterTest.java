@@ -2,11 +2,11 @@ package dev.efatx.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.efatx.config.Address;
 import dev.efatx.events.Fault;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class RosterTest {
@@ -15,30 +15,28 @@ class RosterTest {
 
     @Test
     void aNamesakeIsReportedOnceAndWaitsUntilTheNameIsFree() {
-        roster.greet("1", named("a"));
-        roster.greet("2", named("a"));
-        roster.greet("2", named("a"));
-        roster.greet("3", named("self"));
+        List<Peer> peers = List.of(peer("1", "a"), peer("2", "a"), peer("3", "self"));
+        roster.update(peers);
+        roster.update(peers);
         assertThat(roster.members()).hasSize(1);
         assertThat(roster.idOf("a")).isEqualTo("1");
         assertThat(faults).extracting(Fault::resource).containsExactly("nodes/a", "nodes/self");
-        roster.dismiss("1");
-        roster.greet("2", named("a"));
+        roster.update(peers.subList(1, 3));
         assertThat(roster.idOf("a")).isEqualTo("2");
     }
 
     @Test
     void onlyANodeThatGoesWithoutAGoodbyeIsAnError() {
-        roster.greet("1", named("polite"));
-        roster.greet("2", named("dead"));
+        roster.update(List.of(peer("1", "polite"), peer("2", "dead")));
         roster.dismiss("1");
-        roster.retain(Set.of());
+        roster.update(List.of(peer("1", "polite")));
         assertThat(roster.members()).isEmpty();
+        roster.update(List.of());
         assertThat(roster.known("polite")).isNotNull();
         assertThat(faults).extracting(Fault::resource).containsExactly("nodes/dead");
     }
 
-    private static Member named(String name) {
-        return new Member(name, null, "127.0.0.1:5701", Instant.EPOCH);
+    private static Peer peer(String id, String name) {
+        return new Peer(id, new Address("127.0.0.1", 1), new Member(name, null, "127.0.0.1:5701", Instant.EPOCH));
     }
 }
