@@ -1,7 +1,7 @@
 import uPlot from "./uplot.js";
-import {CHART_SECONDS} from "./model.js";
 
 const FONT = '11px system-ui, "Liberation Sans", sans-serif';
+const SHORTEST_SECONDS = 15;
 const scheme = matchMedia("(prefers-color-scheme: dark)");
 
 /** A canvas knows no CSS, so colours are looked up at each draw. */
@@ -32,11 +32,11 @@ export class Chart {
       cursor: {y: false, drag: {x: false, y: false}},
       hooks: {setCursor: [onPoint]},
       scales: {
-        x: {time: false, range: (_, min) => [Math.min(min ?? 0, -CHART_SECONDS), 0]},
+        x: {time: false, range: (_, min) => [Math.min(min ?? 0, -SHORTEST_SECONDS), 0]},
         y: {range: (_, min, max) => [0, max ? max * 1.2 : 1]},
       },
       axes: [
-        {...axis, size: 22, space: 70, grid: {show: false}, values: (_, ticks) => ticks.map(tick => (tick ? `${-tick} s ago` : "now"))},
+        {...axis, size: 24, gap: 9, space: 70, grid: {show: false}, values: (_, ticks) => ticks.map(tick => (tick ? `${-tick} s ago` : "now"))},
         {...axis, size: 68, space: 28, grid: {stroke: colour("--line"), width: 1},
           values: (_, ticks) => ticks.map(tick => (tick === 0 ? "0" : tick > 1 ? format(tick) : ""))},
       ],

@@ -113,7 +113,7 @@ export function endpointsSection(onChange) {
       show(slots.queued, `${format.bytes(queuedBytes)} of ${format.bytes(spec.queueSize)}`);
       slots.queue.value = queuedBytes / spec.queueSize;
       slots.queue.dataset.tone = queueLevel === "full" ? "warn" : "";
-      tell(slots.lastError, format.lastError(lastError), state === "error" || state === "connecting" ? "bad" : "");
+      tell(slots.lastError, format.lastError(lastError), endpoint.failing ? "bad" : "");
       throughput.update(endpoint.samples);
       latency.update(endpoint.samples);
       showReadings();

@@ -23,7 +23,7 @@ export function clock(time) {
 }
 
 export function fault({detail, providerText, hint}) {
-  return `${detail}${providerText ? ` (${providerText})` : ""}${hint ? `\n${hint}` : ""}`;
+  return `${detail}${providerText ? ` (${providerText})` : ""}${hint ? `: ${hint}` : ""}`;
 }
 
 export const lastError = error => (error ? `Last error, at ${clock(error.time)}: ${fault(error)}` : "");

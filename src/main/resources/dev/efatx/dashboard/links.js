@@ -52,8 +52,10 @@ export function linksSection(redraw) {
     node = shown;
     const pattern = section.filter.value.trim().toLowerCase();
     const matches = ({name}) => name.toLowerCase().includes(pattern);
+    const used = new Set([...node.endpoints.values()].map(endpoint => endpoint.view.link));
+    const rank = ({view}) => (view.kind === "rdma" ? 0 : used.has(view.name) ? 1 : view.state === "disabled" ? 3 : 2);
     const links = byName(node.links)
-      .sort((a, b) => (b.view.kind === "rdma") - (a.view.kind === "rdma"))
+      .sort((a, b) => rank(a) - rank(b))
       .map(link => ({
         key: link,
         link,

@@ -2,7 +2,7 @@
 import {request} from "./api.js";
 import * as format from "./format.js";
 
-export const CHART_SECONDS = 60;
+const CHART_SECONDS = 60;
 const MIN_SAMPLES = 30;
 const MAX_EVENTS = 100;
 // A counter that has stopped stays listed this long, so that rows do not jump about.
@@ -19,6 +19,12 @@ class Resource {
 
   get latest() {
     return this.samples.at(-1) ?? {};
+  }
+
+  /** An endpoint spends most of an outage connecting, and only moments in the state of error. */
+  get failing() {
+    const {state, lastError} = this.view;
+    return state === "error" || (state === "connecting" && Boolean(lastError));
   }
 
   measure(event) {
@@ -150,7 +156,7 @@ export class FleetNode {
   }
 
   get troubled() {
-    return this.degraded > 0 || [...this.endpoints.values()].some(endpoint => endpoint.view.state === "error");
+    return this.degraded > 0 || [...this.endpoints.values()].some(endpoint => endpoint.failing);
   }
 
   async refresh() {
@@ -205,7 +211,10 @@ export class FleetNode {
   }
 
   #note({time}, subject, text, tone) {
-    this.events.unshift({time, subject, text, tone});
+    // A peer that is down gives the same error at each try, which would push out all else.
+    const last = this.events.findIndex(event => event.subject === subject);
+    const times = this.events[last]?.text === text ? this.events.splice(last, 1)[0].times + 1 : 1;
+    this.events.unshift({time, subject, text, tone, times});
     this.events.length = Math.min(this.events.length, MAX_EVENTS);
   }
 }

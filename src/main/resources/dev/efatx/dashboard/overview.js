@@ -26,21 +26,23 @@ export function summary() {
   const slots = byId("summary");
   const total = resources => format.bits([...resources.values()].reduce((sum, {latest}) => sum + (latest.bits ?? 0), 0));
   return node => {
-    const states = [...node.endpoints.values()].map(endpoint => endpoint.view.state);
+    const endpoints = [...node.endpoints.values()];
+    const connected = endpoints.filter(endpoint => endpoint.view.state === "connected");
     show(slots.sending, total(node.endpoints));
     show(slots.receiving, total(node.receivers));
-    show(slots.connected, `${states.filter(state => state === "connected").length} of ${states.length}`, states.includes("error") ? "bad" : "");
+    show(slots.connected, `${connected.length} of ${endpoints.length}`, endpoints.some(endpoint => endpoint.failing) ? "bad" : "");
     show(slots.degraded, `${node.degraded} of ${node.links.size}`, node.degraded > 0 ? "bad" : "");
   };
 }
 
 export function activitySection() {
   const section = byId("activity");
-  const list = new List(section.list, ({time, subject, text, tone}) => {
+  const list = new List(section.list, ({time, subject, text, tone, times}) => {
     const slots = fromTemplate("event");
     slots.root.dataset.tone = tone;
     show(slots.subject, subject);
     show(slots.text, text);
+    show(slots.repeats, times > 1 ? `${format.count(times)} times` : "");
     return {root: slots.root, update: () => show(slots.time, format.clock(time))};
   });
   return node => {
