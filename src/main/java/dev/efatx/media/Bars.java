@@ -24,7 +24,7 @@ final class Bars implements Generator {
         this.video = video;
         this.size = size;
         lineBytes = video.lineBytes();
-        fields = video.interlace() ? 2 : 1;
+        fields = video.interlace() && video.height() > 1 ? 2 : 1;
         twoLines = new byte[2 * lineBytes];
         for (int at = 0; at < twoLines.length; at += video.groupBytes()) {
             int pixel = at % lineBytes / video.groupBytes() * video.groupPixels();

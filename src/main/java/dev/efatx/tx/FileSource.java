@@ -51,15 +51,18 @@ final class FileSource {
                     : Math.min(spec.count(), Long.MAX_VALUE / payloadSize) * payloadSize;
             Pour pour = new Pour(upload);
             try {
-                long poured;
                 do {
                     Path real = roots.resolve(file);
                     try (InputStream in = new FileInputStream(real.toFile())) {
                         long size = Files.size(real);
-                        poured = pour.from(in, Math.min(left, spec.loop() ? size - size % unit : size));
+                        long wanted = Math.min(left, spec.loop() ? size - size % unit : size);
+                        long poured = pour.from(in, wanted);
+                        if ((wanted == 0 || poured < wanted) && !upload.isClosed()) {
+                            throw new IOException("it has been shortened, so the source has ended");
+                        }
+                        left -= poured;
                     }
-                    left -= poured;
-                } while (spec.loop() && poured > 0 && poured % unit == 0);
+                } while (spec.loop() && left > 0 && !upload.isClosed());
                 upload.end();
             } catch (IOException e) {
                 onError.accept(cannotRead(file, e));
