@@ -23,6 +23,7 @@ import java.util.concurrent.locks.LockSupport;
  */
 public final class FakeSdkReceiver implements AutoCloseable {
     /** A payload as it was on the wire. A raw one's stream is -1; {@code config} is null if none came with it. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared with equals.
     public record Received(
             int number,
             int stream,

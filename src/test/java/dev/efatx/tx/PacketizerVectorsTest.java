@@ -31,6 +31,7 @@ class PacketizerVectorsTest {
     private static final Agreement SDK = new Agreement(false, null, 8961, false, 0, Integer.MAX_VALUE);
     private static final Agreement EFATX = new Agreement(true, null, 128, true, 0x0a0b0c0d, Integer.MAX_VALUE);
 
+    @SuppressWarnings("ArrayRecordComponent") // Never compared with equals.
     private record Packet(byte[] head, byte[] body) {}
 
     private final Mapping queue = new Mapping(1 << 20);
