@@ -46,6 +46,10 @@ final class Logs {
         Logger root = context.getLogger(Logger.ROOT_LOGGER_NAME);
         root.setLevel(Level.WARN);
         root.addAppender(appender);
+        // These write pages of stack traces about a lost node, which efatx reports in one line.
+        Level cluster = Level.toLevel(level).isGreaterOrEqual(Level.INFO) ? Level.ERROR : Level.INFO;
+        context.getLogger("com.hazelcast").setLevel(cluster);
+        context.getLogger("io.vertx.core.eventbus.impl.clustered").setLevel(cluster);
         context.getLogger("dev.efatx").setLevel(Level.toLevel(level));
     }
 

@@ -9,11 +9,8 @@ import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.file.FileSystemOptions;
-import io.vertx.core.internal.VertxBootstrap;
 import io.vertx.core.json.JsonObject;
-import io.vertx.core.transport.Transport;
 import java.security.Security;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntSupplier;
 
@@ -27,19 +24,12 @@ final class Runtimes {
         Security.setProperty("networkaddress.cache.ttl", "0");
         Security.setProperty("networkaddress.cache.negative.ttl", "0");
         Future<String> libfabric = LoopVerticle.blocking(Libfabric.instance()::version);
-        VertxOptions options = new VertxOptions()
+        Vertx vertx = Vertx.vertx(new VertxOptions()
                 .setPreferNativeTransport(true)
                 .setEventLoopPoolSize(Server.eventLoops(config))
                 .setFileSystemOptions(new FileSystemOptions()
                         .setClassPathResolvingEnabled(false)
-                        .setFileCachingEnabled(false));
-        // Vertx.vertx would search the class path for providers, and load Hazelcast's with no cluster in sight.
-        VertxBootstrap bootstrap = VertxBootstrap.create().options(options).serviceProviders(List.of());
-        Transport transport = Transport.nativeTransport();
-        if (transport != null && transport.available()) {
-            bootstrap.transport(transport.implementation());
-        }
-        Vertx vertx = bootstrap.init().vertx();
+                        .setFileCachingEnabled(false)));
         libfabric.await();
         return vertx;
     }
