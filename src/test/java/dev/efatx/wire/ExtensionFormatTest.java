@@ -35,7 +35,9 @@ class ExtensionFormatTest {
                 arguments(new Message.Choice(Provider.SOCKETS, 1, false, 2), "03 08000000 01000000 00 02000000"),
                 arguments(new Message.Choice(Provider.VERBS, 1, false, 2), "03 10000000 01000000 00 02000000"),
                 arguments(new Message.Terms(8961, TOKEN, 2000), "04 01230000 0d0c0b0a d0070000"),
-                arguments(new Message.Demand(1L << 40, 2, true), "05 0000000000010000 0200000000000000 01"),
+                arguments(
+                        new Message.Demand(1L << 40, 3, 2, true),
+                        "05 0000000000010000 0300000000000000 0200000000000000 01"),
                 arguments(
                         new Message.Status(TOKEN, 1L << 32, 2, 3, true),
                         "06 0d0c0b0a 0000000001000000 0200000000000000 0300000000000000 01"),
