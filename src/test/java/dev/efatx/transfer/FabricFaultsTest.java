@@ -132,8 +132,7 @@ class FabricFaultsTest extends Rig {
     void sendsThatNeverCompleteTimeOutThoughThePeerAnswersPings() {
         String endpoint = pair("'timeout':'200ms'");
         faults.wire(Wire.STALLS);
-        api.post(endpoint + "/payloads", bytes(1, 100)).refused(504, "timeout");
-        assertThat(stat(endpoint, "resets")).isEqualTo(1);
+        assertThat(timeOutOnceBegun(endpoint).getInteger("packets")).isEqualTo(1);
     }
 
     @Test

@@ -81,12 +81,15 @@ class QueueTest extends OnEachFabric {
     void aCallerWhoFindsNoRoomForTheWholeTimeoutGets429() throws IOException {
         String endpoint = endpoint("e", freeUdpPort(), SMALL + ",'timeout':'100ms'");
         byte[] payload = bytes(1, QUEUE);
-        try (RawRequest stalled = RawRequest.sized(api, endpoint + "/payloads", QUEUE)) {
-            stalled.send(payload, 0, 10);
-            // Until the stalled upload has its room, a payload gets in and times out there.
-            eventually()
-                    .until(() -> api.post(endpoint + "/payloads", bytes(2, 10)), reply -> reply.status() != 504)
-                    .refused(429, "queue-full", "100ms");
+        try (RawRequest first =
+                        RawRequest.sized(api, endpoint + "/payloads", QUEUE).send(payload, 0, 10);
+                RawRequest second =
+                        RawRequest.sized(api, endpoint + "/payloads", QUEUE).send(payload, 0, 10)) {
+            // One of them gets the whole queue, and keeps it.
+            eventually().until(() -> first.isAnswered() || second.isAnswered());
+            (first.isAnswered() ? first : second).reply().refused(429, "queue-full", "100ms");
+            api.post(endpoint + "/payloads", bytes(2, 10)).refused(429, "queue-full");
+            assertThat(stat(endpoint, "accepted")).isZero();
         }
     }
 

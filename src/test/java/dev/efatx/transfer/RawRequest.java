@@ -54,6 +54,10 @@ final class RawRequest implements AutoCloseable {
         return this;
     }
 
+    boolean isAnswered() throws IOException {
+        return socket.getInputStream().available() > 0;
+    }
+
     Api.Reply reply() throws IOException {
         String head = head();
         Matcher length = LENGTH.matcher(head);

@@ -6,12 +6,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.efatx.testing.Api;
+import dev.efatx.testing.Program;
 import dev.efatx.testing.Samples;
 import io.vertx.core.json.JsonObject;
 import java.io.ByteArrayOutputStream;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.RandomAccessFile;
 import java.net.BindException;
 import java.net.DatagramPacket;
 import java.net.DatagramSocket;
@@ -22,8 +24,11 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -83,11 +88,11 @@ class ReceivingTest extends OnEachFabric {
     void aPayloadThatTimesOutAfterItHasBegunResetsTheConnection() throws Exception {
         makeOutputAPipe();
         String endpoint = pair("'timeout':'300ms'");
-        api.post(endpoint + "/payloads", bytes(1, 100)).refused(504, "timeout", "is its sink stuck?");
-        assertThat(stat(endpoint, "resets")).isEqualTo(1);
-        awaitError("endpoints/e", "timeout");
-        // A failed payload may still arrive. Taking it lets the receiver close without its grace.
-        assertSameBytes(readPipe(100), bytes(1, 100));
+        assertThat(timeOutOnceBegun(endpoint).getString("detail")).contains("is its sink stuck?");
+        // With a reader, the sink lets go, and the receiver need not wait out its grace.
+        try (RandomAccessFile _ = new RandomAccessFile(output().toFile(), "rw")) {
+            api.delete(RECEIVER).expect(204);
+        }
     }
 
     @Test
@@ -187,11 +192,15 @@ class ReceivingTest extends OnEachFabric {
         return api.stats(RECEIVER).getJsonObject("dropped").getLong("datagram");
     }
 
-    private byte[] readPipe(int length) throws IOException {
-        try (InputStream pipe = new FileInputStream(output().toFile())) {
-            byte[] bytes = new byte[length];
-            assertThat(pipe.readNBytes(bytes, 0, length)).isEqualTo(length);
-            return bytes;
-        }
+    /** Opening a pipe cannot be interrupted, so a thread of its own waits for that. */
+    private byte[] readPipe(int length) throws Exception {
+        FutureTask<byte[]> read = new FutureTask<>(() -> {
+            try (InputStream pipe = new FileInputStream(output().toFile())) {
+                byte[] bytes = new byte[length];
+                return Arrays.copyOf(bytes, pipe.readNBytes(bytes, 0, length));
+            }
+        });
+        Thread.ofPlatform().daemon().start(read);
+        return read.get(Program.PATIENCE.toSeconds(), TimeUnit.SECONDS);
     }
 }

@@ -137,6 +137,19 @@ abstract class Rig {
         return json.getString("outcome") + (json.getString("cause") == null ? "" : " " + json.getString("cause"));
     }
 
+    /** Has a payload time out after it has begun, which resets the connection. On a slow host one may not get so far. */
+    JsonObject timeOutOnceBegun(String endpoint) {
+        JsonObject failure = eventually()
+                .until(
+                        () -> api.post(endpoint + "/payloads", Samples.bytes(1, 100))
+                                .refused(504, "timeout")
+                                .json(),
+                        answer -> answer.getInteger("packets") > 0);
+        assertThat(stat(endpoint, "resets")).isEqualTo(1);
+        awaitError("endpoints/e", "timeout");
+        return failure;
+    }
+
     long stat(String path, String name) {
         return api.stats(path).getLong(name);
     }
