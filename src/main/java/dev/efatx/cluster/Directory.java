@@ -11,6 +11,8 @@ import io.vertx.core.spi.cluster.NodeInfo;
 import io.vertx.core.spi.cluster.NodeListener;
 import io.vertx.core.spi.cluster.RegistrationInfo;
 import io.vertx.core.spi.cluster.RegistrationListener;
+import io.vertx.core.spi.cluster.RegistrationUpdateEvent;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -51,19 +53,27 @@ final class Directory implements ClusterManager {
         return new Peer(id, new Address(info.host(), info.port()), self);
     }
 
-    /** Takes the other nodes, and has the bus forget the routes that it knew. */
+    /** Takes the other nodes, and corrects the routes that the bus has cached. */
     void update(List<Peer> others) {
+        List<String> addresses = new ArrayList<>(List.of(EVENTS, GOODBYES));
+        peers.forEach(peer -> addresses.add(QUESTIONS + peer.id()));
         peers = others;
-        Objects.requireNonNull(routes).registrationsLost();
+        // One by one, since the bus ignores registrationsLost.
+        RegistrationListener bus = Objects.requireNonNull(routes);
+        addresses.forEach(address -> bus.registrationsUpdated(new RegistrationUpdateEvent(address, listeners(address))));
     }
 
     @Override
     public void getRegistrations(String address, Completable<List<RegistrationInfo>> result) {
+        result.succeed(listeners(address));
+    }
+
+    private List<RegistrationInfo> listeners(String address) {
         boolean everyone = address.equals(EVENTS) || address.equals(GOODBYES);
-        result.succeed(peers.stream()
+        return peers.stream()
                 .filter(peer -> everyone || address.equals(QUESTIONS + peer.id()))
                 .map(peer -> new RegistrationInfo(peer.id(), 0, false))
-                .toList());
+                .toList();
     }
 
     @Override

@@ -107,6 +107,7 @@ class FleetProcessTest {
             two.get("/v1/nodes/first/endpoints").expect(200);
             back.get(seen).expect(200);
         });
+        everyNodeHearsAndReadsEveryOther(back, two, three);
         JsonObject after = back.get(seen).expect(200).json();
         assertThat(after.getString("stateSince")).isEqualTo(connected.getString("stateSince"));
         JsonObject stats = after.getJsonObject("stats");
@@ -119,13 +120,7 @@ class FleetProcessTest {
         third.signal("STOP");
         eventually().untilAsserted(() -> assertThat(names(back)).containsExactly("first", "second"));
         third.signal("CONT");
-        for (Api api : List.of(back, two, three)) {
-            for (String name : List.of("first", "second", "third")) {
-                eventually()
-                        .untilAsserted(() ->
-                                api.get("/v1/nodes/" + name + "/receivers").expect(200));
-            }
-        }
+        everyNodeHearsAndReadsEveryOther(back, two, three);
 
         second.signal("TERM");
         assertThat(second.exitStatus()).isZero();
@@ -158,6 +153,19 @@ class FleetProcessTest {
         Program node = start(command);
         assertThat(node.exitStatus()).isNotZero();
         assertThat(node.err()).contains("add the dependency com.hazelcast:hazelcast");
+    }
+
+    /** Each node has events of its own, because the stream moves the counters of loopback. */
+    private static void everyNodeHearsAndReadsEveryOther(Api... nodes) {
+        List<String> names = List.of("first", "second", "third");
+        for (Api api : nodes) {
+            try (Nodes.Follower follower = Nodes.follow(api, "/v1/events")) {
+                eventually().untilAsserted(() -> {
+                    names.forEach(name -> api.get("/v1/nodes/" + name + "/receivers").expect(200));
+                    assertThat(follower.events()).extracting(event -> event.getString("node")).containsAll(names);
+                });
+            }
+        }
     }
 
     private Program serve(JsonObject settings) throws IOException {
