@@ -60,7 +60,8 @@ final class Directory implements ClusterManager {
         peers = others;
         // One by one, since the bus ignores registrationsLost.
         RegistrationListener bus = Objects.requireNonNull(routes);
-        addresses.forEach(address -> bus.registrationsUpdated(new RegistrationUpdateEvent(address, listeners(address))));
+        addresses.forEach(
+                address -> bus.registrationsUpdated(new RegistrationUpdateEvent(address, listeners(address))));
     }
 
     @Override

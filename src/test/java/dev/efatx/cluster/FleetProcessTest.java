@@ -161,8 +161,11 @@ class FleetProcessTest {
         for (Api api : nodes) {
             try (Nodes.Follower follower = Nodes.follow(api, "/v1/events")) {
                 eventually().untilAsserted(() -> {
-                    names.forEach(name -> api.get("/v1/nodes/" + name + "/receivers").expect(200));
-                    assertThat(follower.events()).extracting(event -> event.getString("node")).containsAll(names);
+                    names.forEach(
+                            name -> api.get("/v1/nodes/" + name + "/receivers").expect(200));
+                    assertThat(follower.events())
+                            .extracting(event -> event.getString("node"))
+                            .containsAll(names);
                 });
             }
         }
