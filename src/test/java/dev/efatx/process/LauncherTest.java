@@ -60,10 +60,10 @@ class LauncherTest {
     })
     void itInstallsWhatIsMissingAndBuildsOnce(String manager, int user, String install) throws IOException {
         machine(manager, user, "shift; exec \"$@\"");
-        try (Program first = launch("--version")) {
+        try (Program first = launch("--help")) {
             assertThat(first.exitStatus()).as(first.err()).isZero();
             assertThat(first.err()).contains("efatx: installing maven gcc", "efatx: building");
-            assertThat(first.out()).startsWith("efatx ").hasLineCount(1);
+            assertThat(first.out()).startsWith("Usage: efatx ");
         }
         assertThat(calls())
                 .anyMatch(call -> call.startsWith(install))
@@ -79,7 +79,7 @@ class LauncherTest {
     })
     void anOrdinaryUserIsGivenTheOneCommand(String manager, String command) throws IOException {
         machine(manager, 1000, "exit 1");
-        try (Program program = launch("--version")) {
+        try (Program program = launch("--help")) {
             assertThat(program.exitStatus()).isEqualTo(1);
             assertThat(program.err()).contains("may not install", command).hasLineCount(2);
         }
@@ -94,7 +94,7 @@ class LauncherTest {
         Path setup = checkout.resolve("bin/setup.sh");
         Files.writeString(
                 setup, Files.readString(setup) + "find_jdk() { false; }\nhas_libfabric_headers() { false; }\n");
-        try (Program program = launch("--version")) {
+        try (Program program = launch("--help")) {
             assertThat(program.exitStatus()).isEqualTo(1);
             assertThat(program.err()).contains("maven gcc libc6-dev libfabric-dev temurin-25-jdk");
         }
@@ -104,7 +104,7 @@ class LauncherTest {
     void anInstallThatFailsIsSaidToHaveFailed() throws IOException {
         machine("apt-get", 0, "");
         standIn(tools.resolve("apt-get"), "exit 100");
-        try (Program program = launch("--version")) {
+        try (Program program = launch("--help")) {
             assertThat(program.exitStatus()).isEqualTo(1);
             assertThat(program.err()).contains("apt-get could not install them").doesNotContain("building");
         }
@@ -113,7 +113,7 @@ class LauncherTest {
     @Test
     void aSecondStartBuildsNothingWarnsOfNothingAndIsTheJvmItself() throws IOException {
         machine("apt-get", 0, "");
-        try (Program first = launch("--version")) {
+        try (Program first = launch("--help")) {
             assertThat(first.exitStatus()).as(first.err()).isZero();
         }
         List<String> calls = calls();
@@ -131,7 +131,7 @@ class LauncherTest {
         assertThat(calls()).isEqualTo(calls);
 
         Files.createFile(checkout.resolve("src/main/Changed.java"));
-        try (Program third = launch("--version")) {
+        try (Program third = launch("--help")) {
             assertThat(third.exitStatus()).isZero();
         }
         assertThat(calls()).hasSize(calls.size() + 1).last().asString().startsWith("mvn");
