@@ -132,7 +132,7 @@ final class HostChecks {
                             ? new Diagnosis(
                                     grade,
                                     subject,
-                                    "there is none, so streams go over tcp",
+                                    "there is none; tcp works without one",
                                     "for EFA, launch an instance type that has it, with a network interface of type efa")
                             : new Diagnosis(
                                     grade,

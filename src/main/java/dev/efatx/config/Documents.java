@@ -11,6 +11,7 @@ import com.fasterxml.jackson.dataformat.yaml.YAMLParser;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
@@ -65,9 +66,17 @@ public final class Documents {
             }
             return object;
         } catch (IOException e) {
-            throw Problem.MALFORMED.because(
-                    origin + " is not valid " + format.getFormatName() + Values.printable(explain(e)));
+            throw Problem.MALFORMED.because(origin + " is not valid " + format.getFormatName()
+                    + Values.printable(explain(e)) + invisible(text));
         }
+    }
+
+    /** Text copied from a web page has these, and a parser's complaint about them points at nothing that one can see. */
+    private static String invisible(String text) {
+        int at = text.indexOf('\u00a0');
+        return at < 0
+                ? ""
+                : "; line " + text.substring(0, at + 1).lines().count() + " has a no-break space: make it a plain one";
     }
 
     private static String explain(IOException failure) {
@@ -81,7 +90,9 @@ public final class Documents {
         if (failure instanceof JsonProcessingException json) {
             JsonLocation location = json.getLocation();
             return (location == null ? "" : " at line " + location.getLineNr()) + ": "
-                    + json.getOriginalMessage().replaceAll("\\[Source: [^;]*; (line[^]]*)]", "$1");
+                    + json.getOriginalMessage()
+                            .replaceFirst(": enable `.*", "")
+                            .replaceAll("\\[Source: [^;]*; (line[^]]*)]", "$1");
         }
         return ": " + failure.getMessage();
     }
@@ -107,8 +118,17 @@ public final class Documents {
                 yield array;
             }
             case VALUE_NULL -> null;
+            case VALUE_NUMBER_FLOAT ->
+                parser instanceof YAMLParser ? parser.getText() : withoutExponent(parser.getText());
             default -> parser instanceof YAMLParser && parser.getText().isEmpty() ? null : parser.getText();
         };
+    }
+
+    /** JSON writers choose {@code 1e+06} by themselves. */
+    private static String withoutExponent(String number) {
+        return number.matches(".*[eE][+-]?0?\\d{1,2}")
+                ? new BigDecimal(number).stripTrailingZeros().toPlainString()
+                : number;
     }
 
     private static JsonObject object(JsonParser parser, int depth) throws IOException {

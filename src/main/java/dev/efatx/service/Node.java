@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 /** The transmit and receive verticles, and the resources that live on them. It needs no HTTP server. */
 public final class Node {
     private final Vertx vertx;
+    private final ServiceConfig config;
     private final Events events;
     private final List<LoopVerticle> loops;
     private final Resources resources;
@@ -24,6 +25,7 @@ public final class Node {
     /** Makes a node that does nothing until it is {@link #start}ed. */
     public Node(Vertx vertx, ServiceConfig config, Fabric fabric) {
         this.vertx = vertx;
+        this.config = config;
         events = new Events(
                 vertx.eventBus(), config.cluster() != null ? config.cluster().node() : hostName());
         List<LoopVerticle> transmit = loops(config.transmit(), fabric);
@@ -31,7 +33,6 @@ public final class Node {
         loops = Stream.concat(transmit.stream(), receive.stream()).toList();
         resources = new Resources(
                 config,
-                events,
                 new Endpoints(transmit, events, config.allowedRemotes()),
                 new Receivers(receive, events, config.allowedSenders()));
     }
@@ -51,7 +52,7 @@ public final class Node {
 
     /** Creates the resources that the configuration names, and then those of the state file. */
     public Future<?> open() {
-        return resources.open();
+        return new Startup(resources, config, events).run();
     }
 
     /** Drains, says goodbye to every peer, and undeploys the verticles. */

@@ -1,6 +1,5 @@
 package dev.efatx.service;
 
-import dev.efatx.api.EfatxException;
 import dev.efatx.config.EndpointSpec;
 import dev.efatx.config.FileRoots;
 import dev.efatx.config.Problem;
@@ -8,8 +7,6 @@ import dev.efatx.config.ReceiverSpec;
 import dev.efatx.config.RegionSpec;
 import dev.efatx.config.ServiceConfig;
 import dev.efatx.config.Values;
-import dev.efatx.events.Events;
-import dev.efatx.events.Fault;
 import dev.efatx.loop.LoopVerticle;
 import dev.efatx.rx.FileSink;
 import dev.efatx.rx.ReceiverHandle;
@@ -21,24 +18,17 @@ import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
-import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Every change to a node's endpoints, receivers and regions. They run one at a time, and a refused one changes nothing. */
 public final class Resources {
-    private static final Logger LOG = LoggerFactory.getLogger(Resources.class);
-
     private final ServiceConfig config;
-    private final Events events;
     private final Keeper keeper = new Keeper();
     private final Endpoints endpoints;
     private final Receivers receivers;
@@ -46,9 +36,8 @@ public final class Resources {
     private final AtomicReference<Future<?>> lastChange = new AtomicReference<>(Future.succeededFuture());
     private volatile boolean draining;
 
-    Resources(ServiceConfig config, Events events, Endpoints endpoints, Receivers receivers) {
+    Resources(ServiceConfig config, Endpoints endpoints, Receivers receivers) {
         this.config = config;
-        this.events = events;
         this.endpoints = endpoints;
         this.receivers = receivers;
     }
@@ -156,35 +145,13 @@ public final class Resources {
         }));
     }
 
-    /**
-     * Creates what the configuration names, and then what the state file does, so that the first has the pick of names,
-     * ports and limits. Receivers come before the endpoints that may send to them.
-     */
-    Future<?> open() {
-        return inTurn(() -> keeper.open(config.stateDir()))
-                .compose(saved -> Future.succeededFuture()
-                        .compose(_ -> create(
-                                "regions", config.regions(), (name, spec) -> putRegion(name, spec, Caller.OWNER)))
-                        .compose(_ -> create(
-                                "receivers", config.receivers(), (name, spec) -> putReceiver(name, spec, Caller.OWNER)))
-                        .compose(_ -> create(
-                                "endpoints", config.endpoints(), (name, spec) -> putEndpoint(name, spec, Caller.OWNER)))
-                        .compose(_ -> restore(
-                                "regions",
-                                saved.regions(),
-                                config.regions(),
-                                (name, spec) -> putRegion(name, spec, Caller.HTTP)))
-                        .compose(_ -> restore(
-                                "receivers",
-                                saved.receivers(),
-                                config.receivers(),
-                                (name, spec) -> putReceiver(name, spec, Caller.HTTP)))
-                        .compose(_ -> restore(
-                                "endpoints",
-                                saved.endpoints(),
-                                config.endpoints(),
-                                (name, was) ->
-                                        change(() -> openEndpoint(name, was.spec(), Caller.HTTP, was.started())))));
+    /** Locks stateDir, and gives what it holds. */
+    Future<Saved> openState() {
+        return inTurn(() -> keeper.open(config.stateDir()));
+    }
+
+    Future<EndpointHandle> restoreEndpoint(String name, Saved.Endpoint saved) {
+        return change(() -> openEndpoint(name, saved.spec(), Caller.HTTP, saved.started()));
     }
 
     /** Refuses changes and new payloads, lets pending payloads finish for a while, and then closes everything. */
@@ -258,47 +225,6 @@ public final class Resources {
         return Future.all(views).map(all -> new JsonArray(all.list()));
     }
 
-    private static <S> Future<?> create(String kind, Map<String, S> specs, BiFunction<String, S, Future<?>> put) {
-        return each(
-                specs,
-                (name, spec) -> put.apply(name, spec)
-                        .recover(failure -> Future.failedFuture(
-                                failure instanceof EfatxException refusal
-                                        ? new EfatxException(
-                                                refusal.code(), kind + "." + name + ": " + refusal.getMessage())
-                                        : failure)));
-    }
-
-    /** What cannot come back stops nothing else. It is reported, and stays in the state file for the next start. */
-    private <S> Future<?> restore(
-            String kind, Map<String, S> saved, Map<String, ?> configured, BiFunction<String, S, Future<?>> put) {
-        return each(saved, (name, spec) -> {
-            if (configured.containsKey(name)) {
-                LOG.warn("{}/{} is in both the configuration and the state file: the configuration wins", kind, name);
-                return Future.succeededFuture();
-            }
-            return put.apply(name, spec).otherwise(failure -> {
-                events.report(new Fault(
-                        kind + "/" + name,
-                        "not-restored",
-                        "restore",
-                        Problem.detail(failure),
-                        null,
-                        "it stays in the state file until it is PUT again or deleted",
-                        Instant.now()));
-                return null;
-            });
-        });
-    }
-
-    private static <S> Future<?> each(Map<String, S> specs, BiFunction<String, S, Future<?>> step) {
-        Future<?> done = Future.succeededFuture();
-        for (Map.Entry<String, S> entry : specs.entrySet()) {
-            done = done.compose(_ -> step.apply(entry.getKey(), entry.getValue()));
-        }
-        return done;
-    }
-
     private <T> Future<T> change(Supplier<Future<T>> change) {
         return draining
                 ? Future.failedFuture(Problem.DRAINING.because("the service is shutting down"))
@@ -308,10 +234,16 @@ public final class Resources {
     private <T> Future<T> inTurn(Supplier<Future<T>> change) {
         Promise<T> result = LoopVerticle.promise();
         Promise<Void> finished = Promise.promise();
-        lastChange.getAndSet(finished.future()).transform(_ -> change.get()).onComplete(outcome -> {
-            result.handle(outcome);
-            finished.complete();
-        });
+        // Each starts on a stack of its own: a long queue of changes that are refused at once would overflow a shared
+        // one.
+        lastChange
+                .getAndSet(finished.future())
+                .onComplete(_ -> LoopVerticle.blocking(() -> Future.succeededFuture()
+                        .compose(_ -> change.get())
+                        .onComplete(outcome -> {
+                            result.handle(outcome);
+                            finished.complete();
+                        })));
         return result.future();
     }
 }

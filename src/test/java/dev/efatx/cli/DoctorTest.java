@@ -118,7 +118,7 @@ class DoctorTest {
     @Test
     void aWorkingPeerPassesAndGetsNoPayload() {
         try (LocalService peer = new LocalService(root)) {
-            int port = peer.api().receiver("r", "");
+            int port = peer.api().receiver("r", "'provider':'tcp'");
             assertThat(doctor(0, port, "--timeout", "10s"))
                     .containsPattern("ok +libfabric +\\d+\\.\\d+")
                     .containsPattern("ok +control port .* is efatx\nok +data path +works over tcp");
@@ -133,7 +133,7 @@ class DoctorTest {
             assertThat(doctor(1, silent.getLocalPort(), "--timeout", "1s"))
                     .containsPattern("fail +control port +no answer.*\n +fix: .*UDP")
                     .doesNotContain("data path");
-            assertThat(doctor(1, peer.api().receiver("r", "'peerTimeout':'60s'"), "--timeout", "10s"))
+            assertThat(doctor(1, peer.api().receiver("r", "'provider':'tcp','peerTimeout':'60s'"), "--timeout", "10s"))
                     .containsPattern("ok +control port .*\nfail +data path .*data path does not.*\n +fix: .*firewall");
         }
     }
@@ -149,7 +149,11 @@ class DoctorTest {
                             "--timeout",
                             "10s"))
                     .containsPattern("ok +control port .*\nfail +data path .*same provider");
-            assertThat(doctor(1, peer.api().receiver("elsewhere", "'advertise':'127.0.0.2'"), "--timeout", "10s"))
+            assertThat(doctor(
+                            1,
+                            peer.api().receiver("elsewhere", "'provider':'tcp','advertise':'127.0.0.2'"),
+                            "--timeout",
+                            "10s"))
                     .contains("data path at 127.0.0.2, which was not tried");
         }
     }

@@ -61,6 +61,17 @@ class ServiceConfigTest {
     }
 
     @Test
+    void jsonNumbersMayHaveExponentsAndANoBreakSpaceIsPointedOut() {
+        String json = "{\"limits\": {\"endpoints\": %s, \"queueMemory\": %s}}";
+        assertThat(read(json.formatted("1.2E+03", "1e9").getBytes(UTF_8)))
+                .isEqualTo(read(json.formatted(1200, 1_000_000_000).getBytes(UTF_8)));
+        assertThatThrownBy(() -> read(json.formatted("1e999999999", 1).getBytes(UTF_8)))
+                .hasMessageContaining("limits.endpoints");
+        assertThatThrownBy(() -> read(CLEAN.replace("remote: ", "remote:\u00a0").getBytes(UTF_8)))
+                .hasMessageContaining("line 5 has a no-break space");
+    }
+
+    @Test
     void aDuplicateKeyIsRefusedWithItsLine() {
         assertThatThrownBy(() ->
                         read((CLEAN + "    live: false\n").replace("\n", "\r\n").getBytes(UTF_8)))

@@ -74,7 +74,9 @@ class StateTest {
     @Test
     void aFileOfVersion1OpensAndOutlastsAShutdown() throws IOException {
         Files.write(folder.resolve("frames"), new byte[16384]);
-        String sample = Files.readString(VERSION_1).replace("/tmp/efatx-sample", folder.toString());
+        String sample = Files.readString(VERSION_1)
+                .replace("/tmp/efatx-sample", folder.toString())
+                .replace(":2000", ":" + nobody);
         Files.writeString(Files.createDirectory(state).resolve("state.json"), sample);
         try (LocalService service = start()) {
             for (String path : List.of("regions/frames", "receivers/monitor", "endpoints/studio")) {
@@ -164,6 +166,28 @@ class StateTest {
         try (LocalService service = start()) {
             assertThat(names(service.api(), "endpoints")).containsExactly("outside", "well");
             assertThat(names(service.api(), "receivers")).containsExactly("busy");
+        }
+    }
+
+    @Test
+    void thousandsThatCannotComeBackDoNotHoldUpTheStart() throws IOException {
+        JsonObject endpoints = new JsonObject();
+        for (int i = 0; i < 3000; i++) {
+            endpoints.put(
+                    "e" + i, JsonObject.of("started", false, "spec", JsonObject.of("remote", "127.0.0.1:" + nobody)));
+        }
+        Files.writeString(
+                Files.createDirectory(state).resolve("state.json"),
+                JsonObject.of("version", 1, "endpoints", endpoints).encode());
+        Path config =
+                Files.writeString(folder.resolve("efatx.yaml"), "{stateDir: " + state + ", limits: {endpoints: 1}}");
+        try (Program service = Program.serve("--config", config)) {
+            assertThat(names(service.api(), "endpoints")).containsExactly("e0");
+            assertThat(service.err()
+                            .lines()
+                            .filter(line -> line.contains("not-restored"))
+                            .count())
+                    .isEqualTo(2999);
         }
     }
 
