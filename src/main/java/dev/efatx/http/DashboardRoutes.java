@@ -8,10 +8,8 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.ext.web.RoutingContext;
 import java.io.IOException;
-import java.io.InputStream;
 import java.util.List;
 import java.util.Map;
-import java.util.Properties;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 
@@ -68,27 +66,9 @@ public final class DashboardRoutes {
     }
 
     private static Buffer read(String name) throws IOException {
-        String path = UPLOT.containsKey(name) ? uplotFolder() + UPLOT.get(name) : "/dev/efatx/dashboard/" + name;
-        try (InputStream in = open(path, name)) {
-            return Buffer.buffer(in.readAllBytes());
-        }
-    }
-
-    /** A WebJar's folder is named for its version, which only the build should know. */
-    private static String uplotFolder() throws IOException {
-        Properties jar = new Properties();
-        try (InputStream in = open("/META-INF/maven/org.webjars.npm/uplot/pom.properties", "uplot")) {
-            jar.load(in);
-        }
-        return "/META-INF/resources/webjars/uplot/" + jar.getProperty("version") + "/dist/";
-    }
-
-    private static InputStream open(String path, String name) {
-        InputStream in = DashboardRoutes.class.getResourceAsStream(path);
-        if (in == null) {
-            throw missing(name);
-        }
-        return in;
+        return UPLOT.containsKey(name)
+                ? ClassPath.readWebJar("org.webjars.npm", "uplot", "dist/" + UPLOT.get(name))
+                : ClassPath.read("/dev/efatx/dashboard/" + name);
     }
 
     private static RuntimeException missing(String name) {
