@@ -149,7 +149,13 @@ public final class LoopVerticle extends VerticleBase implements Host {
     @Override
     public Future<ControlPort> bind(Address local, BiConsumer<Address, byte[]> listener) {
         Promise<ControlPort> bound = Promise.promise();
-        context.runOnContext(_ -> UdpPort.bind(vertx, local, listener).onComplete(bound));
+        context.runOnContext(_ -> {
+            try {
+                UdpPort.bind(vertx, local, listener).onComplete(bound);
+            } catch (RuntimeException noSocket) {
+                bound.fail(Problem.cannotListen("UDP", local, noSocket));
+            }
+        });
         return bound.future();
     }
 

@@ -185,6 +185,10 @@ final class Connection {
     }
 
     private Future<?> bind(Plan plan) {
+        // Planning takes a while, and by now the whole node may have closed.
+        if (closed) {
+            return Future.succeededFuture();
+        }
         String localIp = plan.route().local().getHostAddress();
         return host.bind(new Address(localIp, 0), this::receive).onSuccess(port -> {
             if (closed) {
