@@ -46,7 +46,6 @@ final class MessageInlet extends Inlet {
                 }
                 station.memory().withdraw(claim);
                 bytes += Heap.cost(submission.content().size());
-                staging.remove(Heap.cost(submission.content().size()));
             } else {
                 station.backlog().flush();
             }
@@ -77,7 +76,6 @@ final class MessageInlet extends Inlet {
         while (!line.isEmpty()) {
             if (line.removeFirst() instanceof Submission submission) {
                 refuse(submission, why);
-                staging.remove(Heap.cost(submission.content().size()));
             }
         }
     }
@@ -86,6 +84,7 @@ final class MessageInlet extends Inlet {
         if (submission.chained()) {
             refused = why;
         }
+        staging.remove(Heap.cost(submission.content().size()));
         submission.refuse(why);
     }
 
@@ -116,6 +115,8 @@ final class MessageInlet extends Inlet {
         } else {
             station.backlog().drop(payload, now);
         }
+        // First, so that a writer who hears of the acceptance finds the room that it made.
+        staging.remove(Heap.cost(submission.content().size()));
         submission.accepted().tryComplete(station.ledger().id(payload));
         return true;
     }
