@@ -69,6 +69,10 @@ final class Relay extends VerticleBase {
     public Future<?> stop() {
         localConsumers.forEach(MessageConsumer::unregister);
         List.copyOf(open.keySet()).forEach(answer -> answer.tryFail("this node is leaving"));
+        if (roster.members().isEmpty()) {
+            // The bus would hand it to this node's own consumer, and warn that it has closed.
+            return Future.succeededFuture();
+        }
         return vertx.eventBus()
                 .publisher(Directory.GOODBYES, fromHere())
                 .write("")
@@ -116,7 +120,8 @@ final class Relay extends VerticleBase {
     private void dismiss(Message<Object> goodbye) {
         String id = sender(goodbye);
         roster.dismiss(id);
-        directory.update(peers.stream().filter(peer -> !peer.id().equals(id)).toList());
+        peers = peers.stream().filter(peer -> !peer.id().equals(id)).toList();
+        directory.update(peers);
         failOrphans();
     }
 
