@@ -58,7 +58,9 @@ class DashboardTest {
             browser.awaitText(endpoint("studio", "state"), "connected");
             awaitGrowth(endpoint("studio", "done"));
             awaitGrowth(slot("Receiver monitor", "payloads"));
-            browser.awaitText(endpoint("studio", "throughput"), "Mbit/s");
+            eventually()
+                    .untilAsserted(() -> assertThat(browser.text(endpoint("studio", "throughput")))
+                            .matches("[1-9][\\d.]* [kMG]?bit/s"));
             eventually()
                     .untilAsserted(() ->
                             assertThat(browser.text(endpoint("studio", "p99"))).matches("[\\d.]+ [µm]?s"));
