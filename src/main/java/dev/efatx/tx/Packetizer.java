@@ -63,6 +63,11 @@ final class Packetizer {
                 agreement.efatx() ? Math.min(agreement.packetSize(), LARGEST_BUNDLE) : 0);
     }
 
+    /** How many payloads of one size the largest bundle holds. */
+    static int inLargestBundle(int size) {
+        return (LARGEST_BUNDLE - PacketHeader.MAX_LENGTH) / (Bundle.RECORD + size);
+    }
+
     int bundleBytes() {
         return bundleBytes;
     }

@@ -17,9 +17,10 @@ final class Source implements Producer, Payload.Origin {
     /** Enough to keep the link busy while acknowledgements are on their way, and little enough to stay in the cache. */
     private static final int FLAT_OUT_BYTES = 8 << 20;
 
-    private static final int MAX_SLOTS = 32_768;
+    /** The same for small payloads, each of which is an object too. */
+    private static final int MAX_SLOTS = 4096;
+
     private static final int BLOCK_BYTES = 64 * 1024;
-    private static final int PAYLOADS_A_TURN = 2048;
 
     private final Station station;
     private final Stream stream;
@@ -29,6 +30,10 @@ final class Source implements Producer, Payload.Origin {
     private final int stride;
     private final int slotsInBlock;
     private final int depth;
+
+    /** One full bundle, so that a turn leaves no remainder to travel in a small packet of its own. */
+    private final int perTurn;
+
     private final long count;
     private final QueueMemory.Claim claim = new QueueMemory.Claim();
     private final List<Integer> blocks = new ArrayList<>();
@@ -64,6 +69,7 @@ final class Source implements Producer, Payload.Origin {
                 1,
                 MAX_SLOTS);
         slotsInBlock = Math.clamp(BLOCK_BYTES / stride, 1, depth);
+        perTurn = Math.max(1, Packetizer.inLargestBundle(size));
         nothing = station.payload(this, stream, 0, size);
     }
 
@@ -75,7 +81,7 @@ final class Source implements Producer, Payload.Origin {
         }
         long tai = station.taiNanos(now);
         int made = 0;
-        while (!ended && made < PAYLOADS_A_TURN && now >= track.dueAt()) {
+        while (!ended && made < perTurn && now >= track.dueAt()) {
             boolean hasSlot = pending < depth && (!free.isEmpty() || (made == 0 && grow(now)));
             if (!hasSlot && (made > 0 || !(station.spec().live() && track.isPaced()))) {
                 break;

@@ -6,7 +6,7 @@ import dev.efatx.memory.Mapping;
 import java.nio.ByteBuffer;
 
 /**
- * The packets in flight. Each has a number, and a slot of registered memory for its header. A slot is used again only
+ * The packets in flight. Each has a number, a slot, and registered memory for its header. A slot is used again only
  * when all earlier packets have completed too, which bounds how far the fabric can reorder them.
  */
 final class Window implements AutoCloseable {
@@ -16,8 +16,15 @@ final class Window implements AutoCloseable {
     private static final int CDI_SLOTS = 48;
 
     private final Mapping memory;
-    private final int slotBytes;
     private final boolean[] completed;
+
+    /** Where each slot in flight has its memory. */
+    private final int[] offsets;
+
+    /** A stack of the memory that is free, so that the few pieces in use stay in the cache. */
+    private final int[] free;
+
+    private int freeCount;
     private long descriptor;
     private long built;
     private long oldest;
@@ -25,9 +32,14 @@ final class Window implements AutoCloseable {
     private int oldestSlot;
 
     Window(int slots, int slotBytes) {
-        this.slotBytes = (slotBytes + 63) & -64;
-        memory = new Mapping(slots * this.slotBytes);
+        int stride = (slotBytes + 63) & -64;
+        memory = new Mapping(slots * stride);
         completed = new boolean[slots];
+        offsets = new int[slots];
+        free = new int[slots];
+        for (; freeCount < slots; freeCount++) {
+            free[freeCount] = (slots - 1 - freeCount) * stride;
+        }
     }
 
     /** Enough packets to keep the link busy, within the provider's queue. */
@@ -64,12 +76,13 @@ final class Window implements AutoCloseable {
 
     /** Where in {@link #bytes} the next packet's header goes. */
     int nextOffset() {
-        return nextSlot * slotBytes;
+        return free[freeCount - 1];
     }
 
     /** Adds the next packet, whose header has been written, to a batch. */
     Batch.Entry add(Batch batch, int headLength) {
         Batch.Entry entry = batch.add(nextSlot, memory.address() + nextOffset(), headLength, descriptor);
+        offsets[nextSlot] = free[--freeCount];
         built++;
         nextSlot = following(nextSlot);
         return entry;
@@ -77,6 +90,7 @@ final class Window implements AutoCloseable {
 
     void complete(int slot) {
         completed[slot] = true;
+        free[freeCount++] = offsets[slot];
         while (completed[oldestSlot]) {
             completed[oldestSlot] = false;
             oldest++;
