@@ -20,10 +20,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.NoSuchElementException;
+import java.util.function.DoubleSupplier;
 
 /** What efatx costs in CPU and memory. */
 final class Cost {
     private static final int FRAMES = 120;
+
+    /** On two cores the SDK's receiver does not take 1080p60 from anybody. */
+    private static final int SDK_RATE = 30;
+
     private static final String SDK = System.getenv("EFATX_CDI_TEST");
 
     private Cost() {}
@@ -42,35 +48,24 @@ final class Cost {
                     () -> Throughput.curl(body, rig.sender().url() + path + "/stream?rate=60&payloadSize=" + FRAME);
             sendRegion(rig, path, 6000, 100_000);
             Series.alternate(3, () -> Report.cpu(sender, region), () -> Report.cpu(sender, upload));
+            DoubleSupplier fromRegion = () -> millisAFrame(Report.cpu(sender, region), 60);
+            DoubleSupplier fromUpload = () -> millisAFrame(Report.cpu(sender, upload), 60);
             List<Series> results = SDK == null
-                    ? Series.alternate(RUNS, () -> Report.cpu(sender, region), () -> Report.cpu(sender, upload))
-                    : Series.alternate(
-                            RUNS,
-                            () -> Report.cpu(sender, region),
-                            () -> Report.cpu(sender, upload),
-                            () -> toSdk(rig),
-                            Cost::sdkToSdk);
-            Report.line(
-                    "Sender's CPU a 1080p frame",
-                    "from a region " + results.get(0).describe(10.0 / 60, "ms") + ", from an upload "
-                            + results.get(1).describe(10.0 / 60, "ms"));
+                    ? Series.alternate(RUNS, fromRegion, fromUpload)
+                    : Series.alternate(RUNS, fromRegion, fromUpload, () -> toSdk(rig), Cost::sdkToSdk);
+            Report.ratio(
+                    "Sender's CPU a frame at 1080p60, from a region",
+                    results.get(0),
+                    "from an upload",
+                    results.get(1),
+                    1,
+                    "ms");
             if (SDK == null) {
                 Report.line("Beside the CDI SDK", "skipped, since EFATX_CDI_TEST names no cdi_test");
             } else {
                 Report.ratio(
-                        "Sender's CPU for 1080p60 to an SDK receiver",
-                        results.get(2),
-                        "the SDK",
-                        results.get(3),
-                        1,
-                        "% of a core");
-                Report.ratio(
-                        "Sender's CPU for 1080p60 from a region",
-                        results.get(0),
-                        "the SDK",
-                        results.get(3),
-                        1,
-                        "% of a core");
+                        "Sender's CPU a frame, to an SDK receiver", results.get(2), "the SDK", results.get(3), 1, "ms");
+                Report.ratio("Sender's CPU a frame, from a region", results.get(0), "the SDK", results.get(3), 1, "ms");
             }
         } finally {
             Files.delete(frames);
@@ -162,28 +157,50 @@ final class Cost {
         try (Program _ = sdk(port, "--rx", "RAW", "--buffer_type", "LINEAR")) {
             JsonObject spec =
                     Rig.counter(FRAME).put("remote", "127.0.0.1:" + port).put("provider", "sockets");
-            spec.getJsonObject("source").put("rate", 60);
+            spec.getJsonObject("source").put("rate", SDK_RATE);
             String path = rig.connect("sdk", spec);
             Rig.pause(Duration.ofSeconds(1));
             long before = rig.sender().get(path).getJsonObject("stats").getLong("sent");
             double cpu = Report.cpu(rig.sender().process(), RUN);
             long sent = rig.sender().get(path).getJsonObject("stats").getLong("sent") - before;
             rig.sender().call("DELETE", path, null);
-            // Falling behind must not look cheap.
-            return cpu * 60 * RUN.toSeconds() / sent;
+            return millisAFrame(cpu, (double) sent / RUN.toSeconds());
         }
     }
 
+    /** The SDK's two ends often fail to connect, or give up, so a run counts only if it nearly holds its rate. */
     private static double sdkToSdk() {
-        int port = Samples.freeUdpPort();
-        try (Program _ = sdk(port, "--rx", "RAW", "--buffer_type", "LINEAR");
-                Program transmitter = sdk(port, "--tx", "RAW", "--remote_ip", "127.0.0.1")) {
-            long start = loopbackBytes();
-            Samples.eventually().until(() -> loopbackBytes() - start > 60L * FRAME);
-            long before = loopbackBytes();
-            double cpu = Report.cpu(transmitter.process(), RUN);
-            return cpu * 60 * RUN.toSeconds() * FRAME / (loopbackBytes() - before);
+        for (int attempt = 0; attempt < 10; attempt++) {
+            int port = Samples.freeUdpPort();
+            try (Program _ = sdk(port, "--rx", "RAW", "--buffer_type", "LINEAR")) {
+                Rig.pause(Duration.ofMillis(700));
+                try (Program transmitter = sdk(
+                        port,
+                        "--tx",
+                        "RAW",
+                        "--remote_ip",
+                        "127.0.0.1",
+                        "--tx_timeout",
+                        "2000000",
+                        "--buffer_type",
+                        "LINEAR")) {
+                    Rig.pause(RUN);
+                    long before = loopbackBytes();
+                    double cpu = Report.cpu(transmitter.process(), RUN);
+                    double rate = (double) (loopbackBytes() - before) / FRAME / RUN.toSeconds();
+                    if (rate > 0.8 * SDK_RATE) {
+                        return millisAFrame(cpu, rate);
+                    }
+                } catch (NoSuchElementException gaveUp) {
+                    // Its process has ended, and has no CPU time to read.
+                }
+            }
         }
+        return Double.NaN;
+    }
+
+    private static double millisAFrame(double percentOfACore, double framesASecond) {
+        return 10 * percentOfACore / framesASecond;
     }
 
     /** The SDK's test program. The setting keeps its provider's thread from spinning, which is its cheapest. */
@@ -194,6 +211,7 @@ final class Cost {
                 "SOCKET_LIBFABRIC",
                 "--local_ip",
                 "127.0.0.1",
+                "--no_payload_user_data",
                 "-X",
                 "--bind_ip",
                 "127.0.0.1",
@@ -202,10 +220,11 @@ final class Cost {
                 "--num_transactions",
                 "3600",
                 "--rate",
-                "60",
+                "" + SDK_RATE,
                 "--keep_alive"));
         command.addAll(List.of(role));
-        command.addAll(List.of("-S", "--payload_size", "" + FRAME, "--pattern", "NONE"));
+        command.addAll(
+                List.of("-S", "--payload_size", "" + FRAME, "--pattern", role[0].equals("--rx") ? "IGNORE" : "SAME"));
         return Program.start(Map.of("FI_SOCKETS_PE_WAITTIME", "0"), command);
     }
 
