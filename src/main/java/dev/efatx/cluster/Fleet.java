@@ -32,13 +32,13 @@ public final class Fleet {
     private volatile Member self;
 
     /** A fleet of this node alone, unless there is a cluster. {@code local} is this node's own route table. */
-    public Fleet(Vertx vertx, String node, @Nullable ClusterConfig cluster, List<Route> local) {
+    public Fleet(Vertx vertx, Events events, @Nullable ClusterConfig cluster, List<Route> local) {
+        String node = events.node();
         this.vertx = vertx;
         this.cluster = cluster;
         this.local = local;
         context = vertx.getOrCreateContext();
         readings = new Readings(local);
-        Events events = new Events(vertx.eventBus(), node);
         roster = new Roster(node, events::report);
         membership = cluster == null ? null : new Membership(cluster, events::report);
         self = new Member(node, null, cluster == null ? null : cluster.listen().toString(), Instant.now());

@@ -91,7 +91,7 @@ final class HttpVerticle extends VerticleBase {
                         new DashboardRoutes().routes())
                 .flatMap(List::stream)
                 .toList();
-        Fleet fleet = new Fleet(vertx, node.events().node(), config.cluster(), local);
+        Fleet fleet = new Fleet(vertx, node.events(), config.cluster(), local);
         routes = Stream.concat(local.stream(), fleet.routes().stream()).toList();
         closers.add(() -> {
             events.close();
