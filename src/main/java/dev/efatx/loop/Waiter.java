@@ -19,10 +19,13 @@ public final class Waiter {
     private final Channel channel;
     private final boolean busyPoll;
     private final boolean watched;
+    private final boolean receiving;
     private long activeAt;
     private long eventsAt;
 
-    public Waiter(Host host, Host.Turn turn, Channel channel) {
+    /** Only a {@code receiving} channel gets work unannounced; an idle transmitter's needs hardly any polling. */
+    public Waiter(Host host, Host.Turn turn, Channel channel, boolean receiving) {
+        this.receiving = receiving;
         this.channel = channel;
         busyPoll = host.busyPoll();
         watched = channel.waitDescriptor() >= 0 && turn.watch(channel.waitDescriptor());
@@ -55,14 +58,14 @@ public final class Waiter {
         }
         if (watched && !retrying) {
             if (channel.maySleep()) {
-                return now + (expecting ? 10 * BUSY_POLL_NANOS : LONGEST_SLEEP_NANOS);
+                return expecting ? now + 10 * BUSY_POLL_NANOS : (now / LONGEST_SLEEP_NANOS + 1) * LONGEST_SLEEP_NANOS;
             }
             if (quiet < BUSY_POLL_NANOS) {
                 return now;
             }
         }
         // Between the frames of a running stream the wait stays short; it grows only after real silence.
-        long longest = expecting || quiet < EVENTS_NANOS ? BUSY_POLL_NANOS : IDLE_POLL_NANOS;
+        long longest = expecting || quiet < EVENTS_NANOS ? BUSY_POLL_NANOS : receiving ? IDLE_POLL_NANOS : EVENTS_NANOS;
         return now + Math.clamp(quiet / 4, SPIN_NANOS, longest);
     }
 }

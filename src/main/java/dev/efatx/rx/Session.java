@@ -291,7 +291,7 @@ final class Session implements Agent {
                                 inbox,
                                 new Sequencer(inbox, assembler, receiver.figures(), isEfatx(), token),
                                 assembler,
-                                new Waiter(host, turn, inbox.channel()));
+                                new Waiter(host, turn, inbox.channel(), true));
                         control.announce(opened.address());
                         acknowledgeVersion(deal);
                         turn.wake();

@@ -45,16 +45,21 @@ final class Heartbeat {
     }
 
     long pingAt(boolean awaitingReport) {
-        long regular = pingedAt + intervalNanos;
+        long regular = nextBeat();
         return awaitingReport ? Math.min(regular, Math.max(pingedAt, movedAt) + nudgeNanos) : regular;
     }
 
     void pinged(long now) {
-        if (now - pingedAt >= intervalNanos) {
+        if (now >= nextBeat()) {
             unanswered++;
         }
         pingedAt = now;
         nudgeNanos = Math.min(2 * nudgeNanos, intervalNanos);
+    }
+
+    /** Beats fall on multiples of the interval, so that a loop wakes once for all of its idle endpoints. */
+    private long nextBeat() {
+        return (pingedAt / intervalNanos + 1) * intervalNanos;
     }
 
     long lostAt() {

@@ -81,7 +81,7 @@ final class Sender {
 
     /** The loop has the channel now. */
     void attach(Host.Turn turn) {
-        waiter = new Waiter(station.host(), turn, channel);
+        waiter = new Waiter(station.host(), turn, channel, false);
     }
 
     /** The receiver says that it has counted the probes. If they have all been built, payloads may go. */
