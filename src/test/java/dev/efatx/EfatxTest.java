@@ -13,7 +13,9 @@ import dev.efatx.api.Receiver;
 import dev.efatx.api.SendOptions;
 import dev.efatx.testing.Api;
 import io.vertx.core.Context;
+import io.vertx.core.DeploymentOptions;
 import io.vertx.core.Future;
+import io.vertx.core.ThreadingModel;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.buffer.Buffer;
@@ -29,6 +31,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -153,6 +156,58 @@ class EfatxTest {
                 .isInstanceOfSatisfying(
                         EfatxException.class,
                         refusal -> assertThat(refusal.code()).isEqualTo("wrong-size"));
+    }
+
+    @Test
+    void aHandlerThatAwaitsOnAVirtualThreadGetsEachPayloadOnce() {
+        deploy(new VertxOptions());
+        vertx.deployVerticle(
+                        _ -> efatx.receiver("in", JsonObject.of("listen", "127.0.0.1:0"))
+                                .onSuccess(opened -> receiver = opened),
+                        new DeploymentOptions().setThreadingModel(ThreadingModel.VIRTUAL_THREAD))
+                .await();
+        receiver.handler(payload -> {
+            vertx.timer(5).await();
+            received.add(payload);
+        });
+        Endpoint endpoint = endpoint(new JsonObject());
+        List<Buffer> payloads = IntStream.range(0, 20)
+                .mapToObj(i -> Buffer.buffer(bytes(i, 100_000)))
+                .toList();
+
+        payloads.forEach(payload -> endpoint.write(payload).await());
+        endpoint.end().await();
+
+        assertThat(received).isEqualTo(payloads);
+        efatx.close().await();
+        vertx.deploymentIDs().forEach(id -> vertx.undeploy(id).await());
+    }
+
+    @Test
+    void aLiveFileSourceWithoutARateWaitsOutAStallAndDropsNothing(@TempDir Path folder) throws IOException {
+        deploy(new VertxOptions());
+        Path file = Files.write(folder.resolve("in"), bytes(1, 1000));
+        Endpoint endpoint = endpoint(JsonObject.of(
+                "live",
+                true,
+                "timeout",
+                "100ms",
+                "queueSize",
+                "4KiB",
+                "source",
+                JsonObject.of("file", file.toString(), "loop", true, "payloadSize", 1000)));
+        eventually()
+                .until(() -> endpoint.status().await().getJsonObject("stats").getLong("resets") >= 2);
+
+        receiver.handler(received::add);
+
+        eventually().until(() -> received.size() > 20);
+        assertThat(endpoint.status()
+                        .await()
+                        .getJsonObject("stats")
+                        .getJsonObject("failedByCause")
+                        .getLong("dropped", 0L))
+                .isZero();
     }
 
     @Test

@@ -31,6 +31,9 @@ public final class ReceiverRoutes {
 
     private static final long ALL_READERS_BYTES = 64 << 20;
 
+    /** What a reader keeps however many others have stalled. */
+    private static final long ASSURED_BYTES = 2 << 20;
+
     /** What a payload costs on the heap beside its bytes. */
     private static final int OVERHEAD = 256;
 
@@ -99,7 +102,8 @@ public final class ReceiverRoutes {
 
         @Override
         public boolean hasRoom(int size) {
-            return unsent.get() == 0 || (unsent.get() < READER_BYTES && unsentToAll.get() < ALL_READERS_BYTES);
+            return unsent.get() < ASSURED_BYTES
+                    || (unsent.get() < READER_BYTES && unsentToAll.get() < ALL_READERS_BYTES);
         }
 
         @Override

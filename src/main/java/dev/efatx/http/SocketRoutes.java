@@ -3,6 +3,7 @@ package dev.efatx.http;
 import dev.efatx.config.Problem;
 import dev.efatx.config.Values;
 import dev.efatx.service.Resources;
+import dev.efatx.tx.EndpointHandle;
 import dev.efatx.tx.Labels;
 import dev.efatx.tx.Result;
 import dev.efatx.tx.Writer;
@@ -38,7 +39,8 @@ public final class SocketRoutes {
 
     private Future<?> open(RoutingContext context, Call call) {
         Labels labels = Labels.read(call.query());
-        Writer writer = resources.endpoints().get(call.path("name")).writer();
+        EndpointHandle endpoint = resources.endpoints().get(call.path("name"));
+        Writer writer = endpoint.writer();
         if (!context.request().canUpgradeToWebSocket()) {
             throw Problem.INVALID.because(
                     "this route is a WebSocket: connect with a WebSocket client, or POST to /payloads");
@@ -49,17 +51,19 @@ public final class SocketRoutes {
         return context.request()
                 .toWebSocket()
                 .onFailure(_ -> writer.close())
-                .onSuccess(socket -> new Conversation(socket, valve, writer, labels).start());
+                .onSuccess(socket -> new Conversation(socket, valve, endpoint, writer, labels).start());
     }
 
-    private static final class Conversation {
+    private final class Conversation {
         private final ServerWebSocket socket;
         private final Valve valve;
-        private final Writer writer;
         private final Labels labels;
         private final ArrayDeque<Future<Result>> unanswered = new ArrayDeque<>();
+        private EndpointHandle endpoint;
+        private Writer writer;
 
-        Conversation(ServerWebSocket socket, Valve valve, Writer writer, Labels labels) {
+        Conversation(ServerWebSocket socket, Valve valve, EndpointHandle endpoint, Writer writer, Labels labels) {
+            this.endpoint = endpoint;
             this.socket = socket;
             this.valve = valve;
             this.writer = writer;
@@ -84,7 +88,20 @@ public final class SocketRoutes {
 
         private void send(Buffer payload) {
             expect(Future.succeededFuture()
-                    .compose(_ -> writer.send(payload, labels).outcome()));
+                    .compose(_ -> writer().send(payload, labels).outcome()));
+        }
+
+        /** The socket goes by the endpoint's name, so it outlives a replacement. */
+        private Writer writer() {
+            EndpointHandle current = resources.endpoints().get(endpoint.name());
+            if (!current.equals(endpoint)) {
+                Writer next = current.writer();
+                next.claim(labels);
+                next.onDrain(_ -> adjust());
+                endpoint = current;
+                writer = next;
+            }
+            return writer;
         }
 
         private void command(String text) {

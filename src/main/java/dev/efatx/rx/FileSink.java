@@ -27,7 +27,9 @@ public final class FileSink extends Sink {
     /** A write to a pipe returns only when all of it is taken, and progress must show before then. */
     private static final int PIPE_STEP = 64 * 1024;
 
+    /** How much is gathered for a file. A larger payload is still one call, which nothing can come between. */
     private static final int FILE_STEP = 4 << 20;
+
     private static final int MAX_GATHERED = 512;
     private static final int TYPE_BITS = 0xf000;
     private static final int FIFO = 0x1000;
@@ -36,6 +38,7 @@ public final class FileSink extends Sink {
     private final @Nullable Path fifo;
     private final boolean regular;
     private final BlockingQueue<Arrival> queue = new LinkedBlockingQueue<>();
+    private final Object writing = new Object();
     private final Promise<Void> stopped = Promise.promise();
     private @Nullable FileChannel channel;
     private @Nullable Thread thread;
@@ -59,6 +62,11 @@ public final class FileSink extends Sink {
             @Override
             public Sink open() {
                 return FileSink.open(file, roots, append);
+            }
+
+            @Override
+            public boolean reopens() {
+                return true;
             }
 
             @Override
@@ -114,7 +122,10 @@ public final class FileSink extends Sink {
         if (writer != null) {
             // Interrupting a write waits for it to return, and so does not belong on an event loop.
             Thread.ofPlatform().name("efatx-sink-stop").daemon().start(() -> {
-                writer.interrupt();
+                // A file's write is left to end, since half a payload would misalign whatever is appended next.
+                synchronized (regular ? writing : this) {
+                    writer.interrupt();
+                }
                 releaseOpener();
             });
         }
@@ -132,9 +143,11 @@ public final class FileSink extends Sink {
                     batch.add(queue.remove());
                     bytes += next.size;
                 }
-                writeAll(batch.stream()
-                        .filter(arrival -> !arrival.session.isCancelled())
-                        .toList());
+                synchronized (writing) {
+                    writeAll(batch.stream()
+                            .filter(arrival -> !arrival.session.isCancelled())
+                            .toList());
+                }
                 done.accept(batch);
             }
         } catch (InterruptedException e) {
@@ -174,7 +187,7 @@ public final class FileSink extends Sink {
             channel = out;
         }
         ByteBuffer buffer = buffers[first];
-        if (buffer.remaining() <= step()) {
+        if (regular || buffer.remaining() <= step()) {
             return out.write(buffers, first, buffers.length - first);
         }
         int count = out.write(buffer.slice(buffer.position(), step()));

@@ -32,6 +32,7 @@ public final class ReaderSink extends Sink implements ReadStream<Buffer> {
     private volatile @Nullable Handler<Void> endHandler;
     private volatile @Nullable Handler<Throwable> exceptionHandler;
     private volatile boolean closed;
+    private boolean emitting;
 
     public ReaderSink(Context context) {
         this.context = context;
@@ -112,16 +113,23 @@ public final class ReaderSink extends Sink implements ReadStream<Buffer> {
 
     private void emit() {
         scheduled.set(false);
+        // On a virtual thread, a handler that awaits lets the context run its next task, which may be this one.
+        if (emitting) {
+            return;
+        }
+        emitting = true;
         List<Arrival> batch = new ArrayList<>();
         long bytes = 0;
         for (Arrival next = queue.peek(); next != null && !closed && give(next); next = queue.peek()) {
-            batch.add(queue.remove());
+            batch.add(next);
+            queue.poll();
             bytes += next.size;
             if (bytes >= BYTES_A_TURN) {
                 schedule();
                 break;
             }
         }
+        emitting = false;
         if (!batch.isEmpty()) {
             done.accept(batch);
         }

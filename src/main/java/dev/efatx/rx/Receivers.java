@@ -60,7 +60,7 @@ public final class Receivers {
         return handle;
     }
 
-    /** Creates or replaces a receiver. If that fails, the old one is still there, or there again. */
+    /** Creates or replaces a receiver. If that fails, the old one is still there, or there again if its output can be. */
     public Future<ReceiverHandle> put(String name, ReceiverSpec spec, Output output) {
         ReceiverHandle old = byName.get(name);
         Output oldOutput = outputs.get(name);
@@ -73,8 +73,10 @@ public final class Receivers {
         return check(spec, output)
                 .compose(_ -> delete(name))
                 .compose(_ -> open(name, spec, output)
-                        .recover(failure ->
-                                open(name, old.spec(), oldOutput).transform(_ -> Future.failedFuture(failure))));
+                        .recover(failure -> oldOutput.sink() != null
+                                        && !oldOutput.sink().reopens()
+                                ? Future.failedFuture(failure)
+                                : open(name, old.spec(), oldOutput).transform(_ -> Future.failedFuture(failure))));
     }
 
     /** Says goodbye to its transmitters, and completes when its port is free. */

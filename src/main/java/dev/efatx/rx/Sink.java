@@ -12,6 +12,11 @@ public abstract class Sink {
 
         /** Refuses now what {@link #open} would, as far as that can be told without changing anything. */
         default void check() {}
+
+        /** Whether it can be opened again after it has closed. */
+        default boolean reopens() {
+            return false;
+        }
     }
 
     Sink() {}

@@ -66,6 +66,12 @@ public final class EmbeddedEndpoint implements Endpoint {
         }
         part.pending++;
         try {
+            // The outcomes of the earlier parts may not have reached this thread yet.
+            if (part.pending > 1
+                    && !handle.spec().live()
+                    && !handle.equals(resources.endpoints().find(name))) {
+                throw Problem.STOPPED.because("the endpoint was replaced or deleted while earlier parts were pending");
+            }
             Ticket ticket = writer().append(payload);
             boolean live = handle.spec().live();
             ticket.outcome()

@@ -34,13 +34,22 @@ final class BodyInlet extends Inlet implements Payload.Origin {
         void warn(String code, String detail);
     }
 
-    /**
-     * What to do with the body.
-     *
-     * @param single whether it is one payload, and not a run of them that has a clock of its own
-     * @param resilient whether to go on after a failure, as a live endpoint or a source does
-     */
-    record Plan(int stream, int payloadSize, Cut cut, Labels labels, boolean single, boolean resilient) {}
+    /** What kind of body it is. */
+    enum Kind {
+        /** One payload, with no clock of its own. */
+        SINGLE,
+        /** A caller's run of payloads, which a failure ends unless the endpoint is live. */
+        UPLOAD,
+        /** A file source, which outlasts failures and waits for as long as it takes. */
+        SOURCE
+    }
+
+    /** What to do with the body. */
+    record Plan(int stream, int payloadSize, Cut cut, Labels labels, Kind kind) {
+        boolean single() {
+            return kind == Kind.SINGLE;
+        }
+    }
 
     private final Plan plan;
     private final Listener listener;
@@ -139,7 +148,7 @@ final class BodyInlet extends Inlet implements Payload.Origin {
 
     @Override
     public void doomed(Payload payload) {
-        if (!plan.resilient() && firstFailure == null) {
+        if (plan.kind() == Kind.UPLOAD && !station.spec().live() && firstFailure == null) {
             firstFailure = payload.failure;
         }
     }
@@ -167,6 +176,16 @@ final class BodyInlet extends Inlet implements Payload.Origin {
         if (payload.at != Heap.NO_ROOM) {
             station.memory().release(stream, payload.at, plan.payloadSize());
         }
+    }
+
+    @Override
+    boolean isPatient() {
+        return plan.kind() == Kind.SOURCE;
+    }
+
+    /** A source that runs flat out has no producer to spare, and would only spin. */
+    private boolean mayDrop() {
+        return station.spec().live() && (plan.kind() != Kind.SOURCE || track.isPaced());
     }
 
     private int read(long now) {
@@ -209,10 +228,10 @@ final class BodyInlet extends Inlet implements Payload.Origin {
         int offset = reserve(stream, plan.payloadSize(), now);
         if (offset == Heap.NO_ROOM) {
             // While its own payloads wait for their time, it is the pacing that holds it up, and not the peer.
-            if (!ready.isEmpty() || station.spec().live()) {
+            if (!ready.isEmpty() || mayDrop()) {
                 station.memory().withdraw(claim);
             }
-            if (!ready.isEmpty() || !station.spec().live()) {
+            if (!ready.isEmpty() || !mayDrop()) {
                 return false;
             }
         }
@@ -283,7 +302,7 @@ final class BodyInlet extends Inlet implements Payload.Origin {
 
     /** A paced run has no clock without a peer. What fell due meanwhile would go in one burst, which overruns an SDK. */
     private boolean awaitsPeer(long now) {
-        if (station.isConnected() || station.spec().live() || plan.single() || !track.isPaced()) {
+        if (station.isConnected() || mayDrop() || plan.single() || !(track.isPaced() || isPatient())) {
             peerlessSince = Agent.NEVER;
             return false;
         }
@@ -293,7 +312,7 @@ final class BodyInlet extends Inlet implements Payload.Origin {
     }
 
     private long peerlessEnd() {
-        return plan.resilient() ? Agent.NEVER : station.backlog().timeoutAt(peerlessSince);
+        return isPatient() ? Agent.NEVER : station.backlog().timeoutAt(peerlessSince);
     }
 
     private void giveUp(Payload payload) {

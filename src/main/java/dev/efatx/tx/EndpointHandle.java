@@ -149,7 +149,9 @@ public final class EndpointHandle {
     public Upload payload(long length, Labels labels) {
         int stream = admissible(labels, length, null);
         return new Upload(
-                endpoint, new BodyInlet.Plan(stream, (int) length, Cut.DEFAULT, labels, true, true), () -> {});
+                endpoint,
+                new BodyInlet.Plan(stream, (int) length, Cut.DEFAULT, labels, BodyInlet.Kind.SINGLE),
+                () -> {});
     }
 
     /** Begins one payload whose length is not yet known. */
@@ -170,7 +172,7 @@ public final class EndpointHandle {
         Object writer = new Object();
         claim(stream, writer);
         return new Upload(
-                endpoint, new BodyInlet.Plan(stream, size, cut, labels, false, spec.live()), () -> unclaim(writer));
+                endpoint, new BodyInlet.Plan(stream, size, cut, labels, BodyInlet.Kind.UPLOAD), () -> unclaim(writer));
     }
 
     /** A run of whole payloads. */
@@ -302,7 +304,11 @@ public final class EndpointHandle {
         Upload upload = new Upload(
                 changed,
                 new BodyInlet.Plan(
-                        stream, size, new Cut(size, source.rate(), source.pace()), Labels.DEFAULT, false, true),
+                        stream,
+                        size,
+                        new Cut(size, source.rate(), source.pace()),
+                        Labels.DEFAULT,
+                        BodyInlet.Kind.SOURCE),
                 () -> {});
         FileSource.start(
                 source,

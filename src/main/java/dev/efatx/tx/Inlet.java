@@ -56,7 +56,12 @@ abstract class Inlet implements Producer {
         }
     }
 
+    /** Whether it waits for room without a timeout. */
+    boolean isPatient() {
+        return false;
+    }
+
     final long waitEnd() {
-        return claim.isWaiting() ? station.backlog().timeoutAt(claim.since()) : Agent.NEVER;
+        return claim.isWaiting() && !isPatient() ? station.backlog().timeoutAt(claim.since()) : Agent.NEVER;
     }
 }

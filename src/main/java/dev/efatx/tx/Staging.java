@@ -23,11 +23,7 @@ final class Staging {
     }
 
     void add(long bytes) {
-        if (staged.addAndGet(bytes) >= limit) {
-            wasFull.set(true);
-            // The endpoint may have taken everything between those two steps.
-            signalIfDrained();
-        }
+        staged.addAndGet(bytes);
     }
 
     void remove(long bytes) {
@@ -35,8 +31,15 @@ final class Staging {
         signalIfDrained();
     }
 
+    /** Whoever is told that it is full will be told when it has drained. */
     boolean isFull() {
-        return staged.get() >= limit;
+        if (staged.get() < limit) {
+            return false;
+        }
+        wasFull.set(true);
+        // The endpoint may have taken everything between those two steps.
+        signalIfDrained();
+        return true;
     }
 
     /** The handler runs on the context that set it, each time a full stage has half emptied. */

@@ -133,6 +133,25 @@ class SocketRoutesTest {
     }
 
     @Test
+    void aSocketOutlivesItsEndpointsReplacement() {
+        String endpoint = connected("");
+        WebSocket socket = open(endpoint + "/socket");
+        api.put(
+                        endpoint,
+                        api.get(endpoint)
+                                .json()
+                                .getJsonObject("spec")
+                                .put("checksum", false)
+                                .encode())
+                .expect(200);
+
+        send(socket, bytes(1, 100));
+
+        eventually().until(() -> answers.size() == 1);
+        assertThat(out).hasBinaryContent(bytes(1, 100));
+    }
+
+    @Test
     void aPlainRequestIsToldWhatTheRouteIs() {
         api.get(connected("") + "/socket").refused(400, "invalid", "WebSocket");
     }
