@@ -8,6 +8,9 @@ public final class Waiter {
     /** Shorter than this, a sleep costs more than it saves. */
     private static final long SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(20);
 
+    /** The rest of a payload is on its way, and over tcp it is the sender that pays for each wake-up. */
+    private static final long RECEIVE_SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
+
     private static final long BUSY_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
     private static final long IDLE_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
 
@@ -53,7 +56,7 @@ public final class Waiter {
      */
     public long restUntil(long now, boolean expecting, boolean retrying) {
         long quiet = now - activeAt;
-        if (busyPoll || (expecting && quiet < SPIN_NANOS)) {
+        if (busyPoll || (expecting && quiet < (receiving ? RECEIVE_SPIN_NANOS : SPIN_NANOS))) {
             return now;
         }
         if (watched && !retrying) {

@@ -25,7 +25,7 @@ final class Sender {
     private static final Logger LOG = LoggerFactory.getLogger(Sender.class);
 
     /** Bounds a turn, and keeps what the checksum has read in the cache until it is sent. */
-    private static final int BATCH_BYTES = 1 << 20;
+    private static final int TURN_BYTES = 1 << 20;
 
     private static final int CLOSING_TRIES = 64;
 
@@ -49,6 +49,7 @@ final class Sender {
 
     private boolean up;
     private boolean batchIsOpen;
+    private int turnBytes;
     private long acknowledged;
     private long succeeded;
     private long peerProgress;
@@ -133,12 +134,17 @@ final class Sender {
             return 0;
         }
         int work = readCompletions(now) + settle(now);
-        if (batch.isEmpty()) {
-            work += fill(now);
-        }
-        if (!batch.isEmpty()) {
-            work += post();
-        }
+        // A poll costs system calls on tcp, so a turn posts as many packets as one poll can complete.
+        turnBytes = 0;
+        int posted = 0;
+        do {
+            work += batch.isEmpty() ? fill(now) : 0;
+            if (batch.isEmpty()) {
+                break;
+            }
+            posted += post();
+        } while (batch.isEmpty() && posted < Completions.CAPACITY);
+        work += posted;
         if (lent.isComplete()
                 && Objects.requireNonNull(waiter).turn(now, work)
                 && batch.isEmpty()
@@ -237,11 +243,10 @@ final class Sender {
         }
         packetizer.sendingAt(station.epochNanos(now));
         int passed = 0;
-        int bytes = 0;
         while (backlog.cursor() < backlog.tail()
                 && !batch.isFull()
                 && window.hasRoom()
-                && bytes < BATCH_BYTES
+                && turnBytes < TURN_BYTES
                 && flushControl.releases(now)) {
             long position = backlog.cursor();
             Payload payload = backlog.get(position);
@@ -260,7 +265,7 @@ final class Sender {
             }
             flushControl.built(position);
             Batch.Entry packet = batch.get(batch.size() - 1);
-            bytes += packet.headLength + packet.bodyLength;
+            turnBytes += packet.headLength + packet.bodyLength;
         }
         return passed;
     }
