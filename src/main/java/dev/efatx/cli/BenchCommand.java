@@ -26,6 +26,8 @@ import picocli.CommandLine.Option;
         description =
                 "Sends 1080p frames between two processes on this host, with efatx and with bare C in turn, and prints the ratio.")
 final class BenchCommand implements Callable<Integer> {
+    private static final int WARM_UP_RUNS = 4;
+
     @Option(
             names = "--provider",
             paramLabel = "P",
@@ -77,10 +79,12 @@ final class BenchCommand implements Callable<Integer> {
                 Values.format(length));
         try (Rig rig = new Rig(chosen, new JsonObject());
                 BareC bare = new BareC(chosen)) {
+            // Until the JIT has finished, it takes a core from one of the two ends.
+            for (int run = 0; run < WARM_UP_RUNS; run++) {
+                sizes.forEach(size -> rig.throughput(spec(size), length));
+            }
             for (int size : sizes) {
-                JsonObject spec = Rig.counter(Rig.FRAME).put("packetSize", size).put("checksum", checksum);
-                // The first run gets the code compiled, and does not count.
-                rig.throughput(spec, length);
+                JsonObject spec = spec(size);
                 List<Series> results = Series.alternate(
                         count, () -> rig.throughput(spec, length), () -> bare.throughput(size, Rig.FRAME, length));
                 double gigabits = Rig.FRAME * 8 / 1e9;
@@ -94,5 +98,9 @@ final class BenchCommand implements Callable<Integer> {
             }
         }
         return 0;
+    }
+
+    private JsonObject spec(int size) {
+        return Rig.counter(Rig.FRAME).put("packetSize", size).put("checksum", checksum);
     }
 }

@@ -83,8 +83,8 @@ final class Throughput {
     static void small() throws IOException {
         try (Rig rig = new Rig(Provider.TCP, new JsonObject());
                 AeronPair aeron = new AeronPair(LARGEST_MTU)) {
-            rig.throughput(Rig.counter(256), WARM_UP);
-            aeron.throughput(256, WARM_UP);
+            // The first few connections each take paths that make the JIT compile again.
+            Series.alternate(RUNS, () -> rig.throughput(Rig.counter(256), RUN), () -> aeron.throughput(256, RUN));
             List<Series> results = Series.alternate(
                     RUNS, () -> rig.throughput(Rig.counter(256), RUN), () -> aeron.throughput(256, RUN));
             Report.ratio(
