@@ -1,10 +1,12 @@
 package dev.efatx.cluster;
 
+import com.hazelcast.config.AdvancedNetworkConfig;
 import com.hazelcast.config.ClassFilter;
 import com.hazelcast.config.Config;
 import com.hazelcast.config.JavaSerializationFilterConfig;
 import com.hazelcast.config.JoinConfig;
-import com.hazelcast.config.NetworkConfig;
+import com.hazelcast.config.ServerSocketEndpointConfig;
+import com.hazelcast.config.TcpIpConfig;
 import com.hazelcast.core.Hazelcast;
 import com.hazelcast.core.HazelcastInstance;
 import com.hazelcast.instance.EndpointQualifier;
@@ -25,6 +27,8 @@ final class Grid implements AutoCloseable {
     /** The member attribute that holds a {@link Peer}. */
     private static final String PEER = "efatx.peer";
 
+    private static final int CONNECT_SECONDS = 3;
+
     private static final Map<String, String> PROPERTIES = Map.ofEntries(
             Map.entry("hazelcast.phone.home.enabled", "false"),
             Map.entry("hazelcast.discovery.enabled", "false"),
@@ -32,12 +36,12 @@ final class Grid implements AutoCloseable {
             Map.entry("hazelcast.shutdownhook.enabled", "false"),
             Map.entry("hazelcast.logging.type", "slf4j"),
             Map.entry("hazelcast.health.monitoring.level", "OFF"),
-            // The defaults take a minute to miss a silent node, and five to mend a split.
+            // The defaults take a minute to miss a silent node, and five to mend a split or give up a join.
             Map.entry("hazelcast.heartbeat.interval.seconds", "1"),
             Map.entry("hazelcast.max.no.heartbeat.seconds", "10"),
             Map.entry("hazelcast.merge.first.run.delay.seconds", "3"),
             Map.entry("hazelcast.merge.next.run.delay.seconds", "3"),
-            Map.entry("hazelcast.socket.connect.timeout.seconds", "3"),
+            Map.entry("hazelcast.max.join.seconds", "5"),
             Map.entry("hazelcast.wait.seconds.before.join", "0"),
             // It holds no data, and the cores are for streams.
             Map.entry("hazelcast.partition.count", "7"),
@@ -56,7 +60,24 @@ final class Grid implements AutoCloseable {
         Config config = settings(cluster, host);
         config.getMemberAttributeConfig().setAttribute(PEER, self.encode());
         EARLY_LOG.setLevel(Level.SEVERE);
-        hazelcast = Hazelcast.newHazelcastInstance(config);
+        hazelcast = join(config);
+    }
+
+    /**
+     * Founding a cluster takes the vote of every member whose port is open, which a frozen one never gives. This node
+     * then starts alone, and finds the others as the parts of a split cluster do.
+     */
+    private static HazelcastInstance join(Config config) {
+        try {
+            return Hazelcast.newHazelcastInstance(config);
+        } catch (IllegalStateException notJoined) {
+            TcpIpConfig others = config.getAdvancedNetworkConfig().getJoin().getTcpIpConfig();
+            List<String> members = List.copyOf(others.getMembers());
+            others.setMembers(List.of());
+            HazelcastInstance alone = Hazelcast.newHazelcastInstance(config);
+            others.setMembers(members);
+            return alone;
+        }
     }
 
     /** Made from nothing, so that no file on the class path and no {@code HZ_} variable has a say. */
@@ -69,10 +90,15 @@ final class Grid implements AutoCloseable {
                 .setJavaSerializationFilterConfig(new JavaSerializationFilterConfig()
                         .setWhitelist(new ClassFilter().addPrefixes("com.hazelcast.")));
 
-        NetworkConfig network = config.getNetworkConfig()
-                .setPort(cluster.listen().port())
-                .setPortAutoIncrement(false)
-                .setReuseAddress(true);
+        // The plain network settings give a port that speaks the client protocol too. Their writer spins for as long as
+        // a frozen member leaves a new connection unanswered, and sends no heartbeat to the healthy ones meanwhile.
+        AdvancedNetworkConfig network = config.getAdvancedNetworkConfig()
+                .setEnabled(true)
+                .setMemberEndpointConfig(new ServerSocketEndpointConfig()
+                        .setPort(cluster.listen().port())
+                        .setPortAutoIncrement(false)
+                        .setReuseAddress(true)
+                        .setSocketConnectTimeoutSeconds(CONNECT_SECONDS));
         network.getMemberAddressProviderConfig()
                 .setEnabled(true)
                 .setImplementation(new OneAddress(

@@ -10,6 +10,8 @@ import dev.efatx.testing.Program;
 import io.vertx.core.json.JsonObject;
 import java.io.File;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -125,6 +127,20 @@ class FleetProcessTest {
         second.signal("TERM");
         assertThat(second.exitStatus()).isZero();
         eventually().untilAsserted(() -> assertThat(names(back)).containsExactly("first", "third"));
+    }
+
+    /** The kernel accepts connections for a frozen process, and nothing answers on them. */
+    @Test
+    void aFrozenMemberKeepsNoOthersApart() throws IOException {
+        try (ServerSocket frozen = new ServerSocket(freePort(), 100, InetAddress.getLoopbackAddress())) {
+            int[] ports = {freePort(), freePort(), frozen.getLocalPort()};
+            Program first = serve(Nodes.settings("first", ports[0], ports));
+            Program second = serve(Nodes.settings("second", ports[1], ports));
+
+            for (Api api : List.of(first.api(), second.api())) {
+                eventually().untilAsserted(() -> assertThat(names(api)).containsExactly("first", "second"));
+            }
+        }
     }
 
     @Test

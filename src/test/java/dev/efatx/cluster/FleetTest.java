@@ -169,7 +169,7 @@ class FleetTest {
     void onlyTheGivenMembersAreLookedFor() {
         Config config = Grid.settings(
                 new ClusterConfig("a", new Address("127.0.0.1", 1), 0, List.of(new Address("127.0.0.1", 2))), LOOPBACK);
-        JoinConfig join = config.getNetworkConfig().getJoin();
+        JoinConfig join = config.getAdvancedNetworkConfig().getJoin();
         assertThat(join.getTcpIpConfig().getMembers()).containsExactly("127.0.0.1:2");
         assertThat(join.getAutoDetectionConfig().isEnabled()).isFalse();
         assertThat(join.getMulticastConfig().isEnabled()).isFalse();
