@@ -25,6 +25,8 @@ import io.vertx.core.file.AsyncFile;
 import io.vertx.core.file.OpenOptions;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
+import java.net.DatagramSocket;
+import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -123,6 +125,47 @@ class EfatxTest {
         assertThat(errors)
                 .extracting(error -> error.resource() + " " + error.code())
                 .contains("receivers/in sink", "endpoints/out sink");
+    }
+
+    @Test
+    void aPartIsNotWrittenToAReplacementBeforeTheEarlierPartsFailureHasBeenHeard() {
+        deploy(new VertxOptions());
+        Endpoint endpoint = endpoint(new JsonObject());
+        Vertx other = Vertx.vertx();
+        CompletableFuture<Void> written = new CompletableFuture<>();
+        CompletableFuture<Void> busy = new CompletableFuture<>();
+        other.runOnContext(_ -> {
+            endpoint.write(Buffer.buffer("one"));
+            written.complete(null);
+            busy.join();
+        });
+        try {
+            written.join();
+            endpoint(JsonObject.of("queueSize", "1MiB"));
+
+            assertThatThrownBy(() -> endpoint.write(Buffer.buffer("two")).await())
+                    .hasMessageContaining("replaced or deleted while earlier parts were pending");
+        } finally {
+            busy.complete(null);
+            other.close().await();
+        }
+    }
+
+    @Test
+    void aFailedReplacementLeavesNoReceiverBehindWhoseStreamHasEnded() throws IOException {
+        deploy(new VertxOptions());
+        CompletableFuture<Void> ended = new CompletableFuture<>();
+        receiver.endHandler(ended::complete);
+        try (DatagramSocket _ = new DatagramSocket(receiver.port(), InetAddress.ofLiteral("127.0.0.2"))) {
+            assertThatThrownBy(() -> efatx.receiver("in", JsonObject.of("listen", "127.0.0.2:" + receiver.port()))
+                            .await())
+                    .hasMessageContaining("already in use");
+        }
+
+        ended.join();
+        try (DatagramSocket again = new DatagramSocket(receiver.port(), InetAddress.getLoopbackAddress())) {
+            assertThat(again.getLocalPort()).isEqualTo(receiver.port());
+        }
     }
 
     @Test

@@ -31,6 +31,7 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 class ReceivingTest extends OnEachFabric {
     private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
@@ -113,11 +114,7 @@ class ReceivingTest extends OnEachFabric {
     void aReaderGetsWholePayloadsUntilTheReceiverCloses() throws Exception {
         String endpoint = connected("e", receiver("'file':null"), "");
         deliver(endpoint, bytes(1, 100));
-        HttpRequest request = HttpRequest.newBuilder(URI.create(api.url(RECEIVER + "/stream")))
-                .build();
-        try (InputStream reader = Api.CLIENT
-                .send(request, HttpResponse.BodyHandlers.ofInputStream())
-                .body()) {
+        try (InputStream reader = reader()) {
             List<byte[]> payloads = List.of(bytes(2, 300_000), bytes(3, 1), bytes(4, 9000));
             payloads.forEach(payload -> deliver(endpoint, payload));
             assertThat(stat(RECEIVER, "readers")).isEqualTo(1);
@@ -139,6 +136,27 @@ class ReceivingTest extends OnEachFabric {
             }
         }
         awaitStat(RECEIVER, "readers", 0);
+    }
+
+    @Test
+    @Timeout(120)
+    void readersThatHaveStalledTakeNothingFromOneThatKeepsUp() throws Exception {
+        String endpoint = connected("e", receiver("'file':null"), "");
+        List<RawRequest> stalled = new ArrayList<>();
+        try (InputStream reader = reader()) {
+            while (stalled.size() < 8) {
+                stalled.add(RawRequest.unread(api, RECEIVER + "/stream"));
+            }
+            for (int sent = 0; stat(RECEIVER, "missedByReaders") < 32; sent++) {
+                byte[] payload = bytes(sent, 1 << 20);
+                deliver(endpoint, payload);
+                assertSameBytes(reader.readNBytes(payload.length), payload);
+            }
+        } finally {
+            for (RawRequest request : stalled) {
+                request.close();
+            }
+        }
     }
 
     @Test
@@ -186,6 +204,14 @@ class ReceivingTest extends OnEachFabric {
         eventually().until(() -> droppedDatagrams() == before + 5);
         deliver(endpoint, bytes(1, 10));
         assertThat(stat(endpoint, "resets")).isZero();
+    }
+
+    private InputStream reader() throws IOException, InterruptedException {
+        HttpRequest request = HttpRequest.newBuilder(URI.create(api.url(RECEIVER + "/stream")))
+                .build();
+        return Api.CLIENT
+                .send(request, HttpResponse.BodyHandlers.ofInputStream())
+                .body();
     }
 
     private long droppedDatagrams() {
