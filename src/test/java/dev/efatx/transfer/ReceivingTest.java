@@ -147,10 +147,10 @@ class ReceivingTest extends OnEachFabric {
             while (stalled.size() < 8) {
                 stalled.add(RawRequest.unread(api, RECEIVER + "/stream"));
             }
-            for (int sent = 0; stat(RECEIVER, "missedByReaders") < 32; sent++) {
-                byte[] payload = bytes(sent, 1 << 20);
-                deliver(endpoint, payload);
-                assertSameBytes(reader.readNBytes(payload.length), payload);
+            for (int sent = 0; stat(RECEIVER, "missedByReaders") < 8192; sent++) {
+                byte[] burst = bytes(sent, 1 << 20);
+                api.post(endpoint + "/stream?payloadSize=4096", burst).expect(200);
+                assertSameBytes(reader.readNBytes(burst.length), burst);
             }
         } finally {
             for (RawRequest request : stalled) {
