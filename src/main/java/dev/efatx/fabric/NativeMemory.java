@@ -2,6 +2,7 @@ package dev.efatx.fabric;
 
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -13,6 +14,11 @@ public final class NativeMemory {
     /** How to lift the limit on registered memory. */
     public static final String MEMLOCK_HINT =
             "registered memory counts against the memlock limit: raise it with `ulimit -l unlimited`, LimitMEMLOCK=infinity in a systemd unit, or --ulimit memlock=-1 for a container";
+
+    /** As a constant it costs no check of bounds or lifetime. */
+    private static final MemorySegment EVERYTHING = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
+
+    private static final ValueLayout.OfLong WORD = ValueLayout.JAVA_LONG_UNALIGNED.withOrder(ByteOrder.LITTLE_ENDIAN);
 
     private NativeMemory() {}
 
@@ -82,6 +88,16 @@ public final class NativeMemory {
                 .reinterpret(length)
                 .asByteBuffer()
                 .order(ByteOrder.LITTLE_ENDIAN);
+    }
+
+    /** Writes a little-endian word. Nothing is checked: use a {@link #view} except in a loop over small payloads. */
+    public static void putLong(long address, long value) {
+        EVERYTHING.set(WORD, address, value);
+    }
+
+    /** Copies between addresses, as unchecked as {@link #putLong}. */
+    public static void copy(long from, long to, int length) {
+        MemorySegment.copy(EVERYTHING, ValueLayout.JAVA_BYTE, from, EVERYTHING, ValueLayout.JAVA_BYTE, to, length);
     }
 
     private static long checked(long result) throws IOException {

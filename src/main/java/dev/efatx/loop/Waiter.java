@@ -8,7 +8,7 @@ public final class Waiter {
     /** Shorter than this, a sleep costs more than it saves. */
     private static final long SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(20);
 
-    /** The rest of a payload is on its way, and over tcp it is the sender that pays for each wake-up. */
+    /** More is on its way, and over tcp it is the sender that pays for each wake-up. */
     private static final long RECEIVE_SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
 
     private static final long BUSY_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);

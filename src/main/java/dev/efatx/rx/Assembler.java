@@ -46,6 +46,9 @@ final class Assembler {
         void lost(String cause, String detail);
     }
 
+    /** A bundle is this large only if payloads were waiting for it, and then the next is seldom far behind. */
+    private static final int BACKLOG_BYTES = 64 * 1024;
+
     private final Outlet outlet;
     private final boolean efatx;
     private final boolean checked;
@@ -68,6 +71,9 @@ final class Assembler {
     /** Where to go on in a bundle that had to wait for room; 0 if none did. */
     private int bundleResumeAt;
 
+    /** The length of the last packet, if that was a bundle. */
+    private int lastBundle;
+
     Assembler(Outlet outlet, boolean efatx, boolean checked) {
         this.outlet = outlet;
         this.efatx = efatx;
@@ -78,10 +84,16 @@ final class Assembler {
         return size > 0;
     }
 
+    /** Whether a payload is unfinished, or the last packet showed that its transmitter has a backlog. */
+    boolean expectsMore() {
+        return isAssembling() || lastBundle >= BACKLOG_BYTES;
+    }
+
     Verdict take(PacketHeader header, ByteBuffer packet, int at, int length) {
         if (damaged) {
             return Verdict.TAKEN;
         }
+        lastBundle = header.type == PacketHeader.BUNDLE ? length : 0;
         if (header.type == PacketHeader.BUNDLE) {
             return isAssembling()
                     ? unusable("a bundle came inside a payload")

@@ -56,9 +56,9 @@ final class Sequencer implements Inbox.Reader {
         return stalled;
     }
 
-    /** Whether a payload or the probes have begun and not ended. */
+    /** Whether a payload or the probes have begun and not ended, or the transmitter has more in hand. */
     boolean isExpecting() {
-        return !hasAllProbes() || assembler.isAssembling() || !held.isEmpty();
+        return !hasAllProbes() || assembler.expectsMore() || !held.isEmpty();
     }
 
     @Override

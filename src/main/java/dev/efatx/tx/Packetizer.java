@@ -3,6 +3,7 @@ package dev.efatx.tx;
 import dev.efatx.config.EndpointSpec;
 import dev.efatx.fabric.Batch;
 import dev.efatx.fabric.Channel.Registration;
+import dev.efatx.fabric.NativeMemory;
 import dev.efatx.memory.Registrations;
 import dev.efatx.wire.Bundle;
 import dev.efatx.wire.Checksum;
@@ -10,6 +11,7 @@ import dev.efatx.wire.ExtraData;
 import dev.efatx.wire.PacketHeader;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.Objects;
 
 /** Turns payloads into packets: a header in the window, and a body where the payload lies. Small ones are bundled. */
 final class Packetizer {
@@ -38,6 +40,7 @@ final class Packetizer {
     /** How much of the current payload is in packets. */
     private int offset;
 
+    private long bundleAddress;
     private int bundleEnd;
     private int bundled;
 
@@ -166,6 +169,7 @@ final class Packetizer {
     }
 
     void beginBundle() {
+        bundleAddress = window.nextAddress();
         bundleEnd = header.bundleLength();
         bundled = 0;
     }
@@ -177,10 +181,10 @@ final class Packetizer {
     }
 
     void addToBundle(Payload payload) {
-        int at = window.nextOffset() + bundleEnd;
-        Bundle.write(window.bytes(), at, payload.size, payload.stream.id, payload.timestamp, payload.userData);
-        window.bytes().put(at + Bundle.RECORD, payload.bytes, payload.at, payload.size);
-        bundleEnd += Bundle.RECORD + payload.size;
+        long at = bundleAddress + bundleEnd;
+        bundleEnd = Objects.checkIndex(bundleEnd + Bundle.RECORD + payload.size, bundleBytes + 1);
+        Bundle.write(at, payload.size, payload.stream.id, payload.timestamp, payload.userData);
+        NativeMemory.copy(payload.address, at + Bundle.RECORD, payload.size);
         bundled++;
         payload.stream.began();
         payload.packets = 1;

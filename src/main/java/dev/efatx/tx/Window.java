@@ -79,9 +79,14 @@ final class Window implements AutoCloseable {
         return free[freeCount - 1];
     }
 
+    /** The same place as an address. */
+    long nextAddress() {
+        return memory.address() + nextOffset();
+    }
+
     /** Adds the next packet, whose header has been written, to a batch. */
     Batch.Entry add(Batch batch, int headLength) {
-        Batch.Entry entry = batch.add(nextSlot, memory.address() + nextOffset(), headLength, descriptor);
+        Batch.Entry entry = batch.add(nextSlot, nextAddress(), headLength, descriptor);
         offsets[nextSlot] = free[--freeCount];
         built++;
         nextSlot = following(nextSlot);

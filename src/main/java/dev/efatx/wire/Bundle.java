@@ -1,5 +1,6 @@
 package dev.efatx.wire;
 
+import dev.efatx.fabric.NativeMemory;
 import java.nio.ByteBuffer;
 
 /** The records of a packet that holds several small payloads: each a size, stream, time and user data, then a body. */
@@ -12,11 +13,11 @@ public final class Bundle {
 
     private Bundle() {}
 
-    public static void write(ByteBuffer out, int at, int size, int stream, long timestampNanos, long userData) {
-        out.putInt(at, size)
-                .putInt(at + 4, stream)
-                .putLong(at + 8, timestampNanos)
-                .putLong(at + 16, userData);
+    /** Writes a record without its body, at an address where the caller has made sure of room. */
+    public static void write(long address, int size, int stream, long timestampNanos, long userData) {
+        NativeMemory.putLong(address, (long) stream << Integer.SIZE | size);
+        NativeMemory.putLong(address + 8, timestampNanos);
+        NativeMemory.putLong(address + 16, userData);
     }
 
     public static int size(ByteBuffer in, int at) {
