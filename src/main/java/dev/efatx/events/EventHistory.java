@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.SequencedMap;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Numbers events, and keeps those worth looking up later: state changes, errors, and diffs of degraded links. When it
@@ -54,22 +55,30 @@ public final class EventHistory {
 
     public Entry add(EventType type, JsonObject event) {
         Entry entry = new Entry(++lastNumber, type, text(event, "node"), time(event), event.encode());
-        switch (type) {
-            case ENDPOINTS_STATE -> keep(entry, text(event, "name"));
-            case ERRORS -> keep(entry, text(event, "resource"));
-            case LINKS_DIFF -> {
-                if (text(event, "health").equals("degraded")) {
-                    keep(entry, text(event, "link"));
-                }
-            }
-            case ENDPOINTS_STATS, RECEIVERS_STATS -> {}
+        String subject = subject(type, event);
+        if (subject != null) {
+            keep(entry, subject);
         }
         return entry;
+    }
+
+    public static boolean isWorthKeeping(EventType type, JsonObject event) {
+        return subject(type, event) != null;
     }
 
     /** Oldest first. */
     public List<Entry> select(Predicate<Entry> wanted) {
         return kept.values().stream().map(Kept::entry).filter(wanted).toList();
+    }
+
+    /** What a kept event is about; null for one that is not kept. */
+    private static @Nullable String subject(EventType type, JsonObject event) {
+        return switch (type) {
+            case ENDPOINTS_STATE -> text(event, "name");
+            case ERRORS -> text(event, "resource");
+            case LINKS_DIFF -> text(event, "health").equals("degraded") ? text(event, "link") : null;
+            case ENDPOINTS_STATS, RECEIVERS_STATS -> null;
+        };
     }
 
     private void keep(Entry entry, String subject) {

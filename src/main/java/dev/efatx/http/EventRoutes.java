@@ -52,7 +52,8 @@ public final class EventRoutes implements AutoCloseable {
         this.maxReaders = maxReaders;
         for (EventType type : EventType.values()) {
             consumers.add(vertx.eventBus().localConsumer(type.address(), message -> {
-                if (message.body() instanceof JsonObject event) {
+                if (message.body() instanceof JsonObject event
+                        && (!readers.isEmpty() || EventHistory.isWorthKeeping(type, event))) {
                     relay(history.add(type, event));
                 }
             }));

@@ -1,7 +1,6 @@
 package dev.efatx.links;
 
 import io.vertx.core.json.JsonObject;
-import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,14 +10,11 @@ import org.jspecify.annotations.Nullable;
  * @param group the sysfs folder
  */
 public record CounterKey(@Nullable Integer port, String group, String name) implements Comparable<CounterKey> {
-    private static final Comparator<CounterKey> ORDER = Comparator.comparingInt(
-                    (CounterKey key) -> key.port == null ? -1 : key.port)
-            .thenComparing(CounterKey::group)
-            .thenComparing(CounterKey::name);
-
     @Override
     public int compareTo(CounterKey other) {
-        return ORDER.compare(this, other);
+        int order = Integer.compare(port == null ? -1 : port, other.port == null ? -1 : other.port);
+        order = order != 0 ? order : group.compareTo(other.group);
+        return order != 0 ? order : name.compareTo(other.name);
     }
 
     JsonObject toJson() {

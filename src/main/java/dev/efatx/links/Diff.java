@@ -4,9 +4,7 @@ import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.math.BigInteger;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 
 /**
@@ -25,20 +23,29 @@ public record Diff(Snapshot from, Snapshot to, List<Change> changes, List<Counte
         }
     }
 
+    /** Walks along both lists of counters, which are in the order of their keys. */
     public static Diff between(Snapshot from, Snapshot to) {
-        Map<CounterKey, Counter> unpaired = new LinkedHashMap<>();
-        from.counters().forEach(counter -> unpaired.put(counter.key(), counter));
+        List<Counter> old = from.counters();
         List<Change> changes = new ArrayList<>();
         List<Counter> added = new ArrayList<>();
+        List<Counter> removed = new ArrayList<>();
+        int next = 0;
         for (Counter counter : to.counters()) {
-            Counter old = unpaired.remove(counter.key());
-            if (old == null) {
+            int order = 1;
+            while (next < old.size() && (order = old.get(next).key().compareTo(counter.key())) < 0) {
+                removed.add(old.get(next++));
+            }
+            if (order != 0) {
                 added.add(counter);
-            } else if (!old.value().equals(counter.value())) {
-                changes.add(new Change(counter, counter.value().subtract(old.value())));
+                continue;
+            }
+            BigInteger before = old.get(next++).value();
+            if (!before.equals(counter.value())) {
+                changes.add(new Change(counter, counter.value().subtract(before)));
             }
         }
-        return new Diff(from, to, List.copyOf(changes), List.copyOf(added), List.copyOf(unpaired.values()));
+        removed.addAll(old.subList(next, old.size()));
+        return new Diff(from, to, List.copyOf(changes), List.copyOf(added), List.copyOf(removed));
     }
 
     public double seconds() {

@@ -107,16 +107,15 @@ public record Health(List<Finding> findings) {
         } else if (state != null && DOWN.contains(state)) {
             findings.add(new Finding(Verdict.DEGRADED, null, null, "the link is not up: its state is " + state, time));
         }
-        List<Counter> telling = snapshot.counters().stream()
-                .filter(counter -> Symptoms.meaning(counter.key()) != null)
-                .toList();
-        for (Counter counter : telling) {
-            if (counter.saturated()) {
+        boolean anyTelling = false;
+        for (Counter counter : snapshot.counters()) {
+            anyTelling = anyTelling || Symptoms.meaning(counter.key()) != null;
+            if (counter.saturated() && Symptoms.meaning(counter.key()) != null) {
                 String meaning = "stuck at its ceiling, so new errors cannot be seen until it is reset";
                 findings.add(new Finding(Verdict.UNKNOWN, counter.key(), null, meaning, time));
             }
         }
-        if (telling.isEmpty()) {
+        if (!anyTelling) {
             String meaning = snapshot.unavailable().isEmpty()
                     ? "the link has no error counters"
                     : "no error counter can be read: "

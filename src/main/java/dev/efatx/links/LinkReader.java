@@ -1,6 +1,7 @@
 package dev.efatx.links;
 
 import dev.efatx.config.Values;
+import java.io.File;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.file.Files;
@@ -13,8 +14,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
-import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -23,53 +22,53 @@ final class LinkReader {
     private static final String HIDDEN = "sysfs shows no counters for this device. The kernel hides them outside the"
             + " host's network namespace: give a container host networking, or mount the host's /sys in it and name"
             + " that with links.sysfs or --sysfs. Some drivers, such as siw, have none";
-    private static final Pattern DIGITS = Pattern.compile("[0-9]+");
-    private static final Pattern SMALL_NUMBER = Pattern.compile("[0-9]{1,9}");
+    private static final Pattern SMALL_NUMBER = Pattern.compile("0|[1-9][0-9]{0,8}");
     private static final Pattern FLAGS = Pattern.compile("0x[0-9a-f]{1,8}");
     private static final Pattern STATE_NUMBER = Pattern.compile("^[0-9]+: *");
     private static final long IFF_UP = 1;
     private static final int LONGEST_LIFESPAN_MILLIS = 10_000;
 
-    private final Map<CounterKey, Counter> counters = new TreeMap<>();
+    private final List<Counter> counters = new ArrayList<>();
     private final List<Unavailable> unavailable = new ArrayList<>();
     private final List<Link.Port> ports = new ArrayList<>();
     private int lifespanMillis;
 
     private LinkReader() {}
 
-    static Snapshot read(String name, Link.Kind kind, Path folder) {
+    static Snapshot read(String name, Link.Kind kind, File folder) {
         Object identity = identity(folder);
         Instant takenAt = Instant.now();
         long nanos = System.nanoTime();
         LinkReader reader = new LinkReader();
         String state = kind == Link.Kind.RDMA ? reader.device(folder) : reader.networkInterface(folder);
+        reader.counters.sort(Comparator.comparing(Counter::key));
         return new Snapshot(
                 new Link(name, kind, driver(folder), state, List.copyOf(reader.ports), identity),
                 takenAt,
                 nanos,
-                List.copyOf(reader.counters.values()),
+                List.copyOf(reader.counters),
                 List.copyOf(reader.unavailable),
                 Duration.ofMillis(reader.lifespanMillis));
     }
 
     /** Reads an interface and gives its state. */
-    private @Nullable String networkInterface(Path folder) {
-        group(null, folder.resolve("statistics"));
-        String flags = SysfsFiles.optionalText(folder.resolve("flags"));
+    private @Nullable String networkInterface(File folder) {
+        group(null, new File(folder, "statistics"));
+        String flags = SysfsFiles.optionalText(new File(folder, "flags"));
         if (flags != null && FLAGS.matcher(flags).matches() && (Long.decode(flags) & IFF_UP) == 0) {
             return Link.DISABLED;
         }
-        return SysfsFiles.optionalText(folder.resolve("operstate"));
+        return SysfsFiles.optionalText(new File(folder, "operstate"));
     }
 
     /** Reads an RDMA device and gives its state: active if any port is, since spare ports are often unplugged. */
-    private @Nullable String device(Path folder) {
+    private @Nullable String device(File folder) {
         groups(null, folder);
         try {
-            for (Path port : SysfsFiles.list(folder.resolve("ports"))) {
-                String number = port.getFileName().toString();
+            File numbers = new File(folder, "ports");
+            for (String number : SysfsFiles.list(numbers)) {
                 if (SMALL_NUMBER.matcher(number).matches()) {
-                    port(Integer.parseInt(number), port);
+                    port(Integer.parseInt(number), new File(numbers, number));
                 }
             }
         } catch (IOException e) {
@@ -89,23 +88,23 @@ final class LinkReader {
                 .orElse(null);
     }
 
-    private void port(int number, Path folder) {
+    private void port(int number, File folder) {
         groups(number, folder);
-        String state = SysfsFiles.optionalText(folder.resolve("state"));
+        String state = SysfsFiles.optionalText(new File(folder, "state"));
         ports.add(new Link.Port(
                 number,
                 state == null
                         ? null
                         : STATE_NUMBER.matcher(state).replaceFirst("").toLowerCase(Locale.ROOT),
-                SysfsFiles.optionalText(folder.resolve("rate")),
-                SysfsFiles.optionalText(folder.resolve("link_layer"))));
+                SysfsFiles.optionalText(new File(folder, "rate")),
+                SysfsFiles.optionalText(new File(folder, "link_layer"))));
     }
 
-    private void groups(@Nullable Integer port, Path parent) {
+    private void groups(@Nullable Integer port, File parent) {
         try {
-            for (Path entry : SysfsFiles.list(parent)) {
-                if (entry.getFileName().toString().contains("counters")) {
-                    group(port, entry);
+            for (String name : SysfsFiles.list(parent)) {
+                if (name.contains("counters")) {
+                    group(port, new File(parent, name));
                 }
             }
         } catch (IOException e) {
@@ -113,11 +112,11 @@ final class LinkReader {
         }
     }
 
-    private void group(@Nullable Integer port, Path folder) {
-        String group = folder.getFileName().toString();
+    private void group(@Nullable Integer port, File folder) {
+        String group = folder.getName();
         try {
-            for (Path file : SysfsFiles.list(folder)) {
-                String name = file.getFileName().toString();
+            for (String name : SysfsFiles.list(folder)) {
+                File file = new File(folder, name);
                 if (name.equals("lifespan")) {
                     lifespan(file);
                 } else {
@@ -129,13 +128,13 @@ final class LinkReader {
         }
     }
 
-    private void counter(CounterKey key, Path file) {
+    private void counter(CounterKey key, File file) {
         String reason;
         try {
             String text = SysfsFiles.text(file);
-            BigInteger value = DIGITS.matcher(text).matches() ? new BigInteger(text) : null;
-            if (value != null && value.bitLength() <= Long.SIZE) {
-                counters.put(key, new Counter(key, value));
+            BigInteger value = unsigned(text);
+            if (value != null) {
+                counters.add(new Counter(key, value));
                 return;
             }
             reason = "holds " + Values.quote(text) + ", not an unsigned 64-bit number";
@@ -145,25 +144,41 @@ final class LinkReader {
         unavailable.add(new Unavailable(key.port(), key.group(), key.name(), reason));
     }
 
-    private void lifespan(Path file) {
+    private static @Nullable BigInteger unsigned(String text) {
+        for (int i = 0; i < text.length(); i++) {
+            if (text.charAt(i) < '0' || text.charAt(i) > '9') {
+                return null;
+            }
+        }
+        try {
+            long value = Long.parseUnsignedLong(text);
+            return value >= 0 ? BigInteger.valueOf(value) : new BigInteger(text);
+        } catch (NumberFormatException emptyOrTooLarge) {
+            return null;
+        }
+    }
+
+    private void lifespan(File file) {
         String text = SysfsFiles.optionalText(file);
         if (text != null && SMALL_NUMBER.matcher(text).matches()) {
             lifespanMillis = Math.clamp(Integer.parseInt(text), lifespanMillis, LONGEST_LIFESPAN_MILLIS);
         }
     }
 
-    private static @Nullable String driver(Path folder) {
+    private static @Nullable String driver(File folder) {
         try {
-            Path name = Files.readSymbolicLink(folder.resolve("device/driver")).getFileName();
+            Path name = Files.readSymbolicLink(new File(folder, "device/driver").toPath())
+                    .getFileName();
             return name == null ? null : name.toString();
         } catch (IOException e) {
             return null;
         }
     }
 
-    private static @Nullable Object identity(Path folder) {
+    private static @Nullable Object identity(File folder) {
         try {
-            return Files.readAttributes(folder, BasicFileAttributes.class).fileKey();
+            return Files.readAttributes(folder.toPath(), BasicFileAttributes.class)
+                    .fileKey();
         } catch (IOException e) {
             return null;
         }

@@ -1,47 +1,62 @@
 package dev.efatx.links;
 
 import dev.efatx.config.Problem;
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
-import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Arrays;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads sysfs's small files. None is held open, since one that outlives its device only gives errors. */
+/**
+ * Reads sysfs's small files. None is held open, since one that outlives its device only gives errors.
+ *
+ * <p>This is most of what an idle service does, so it uses java.io, which takes far less code to the same system calls.
+ * That does not say why a call failed, so a failed one is repeated with java.nio, which throws the reason.
+ */
 final class SysfsFiles {
     private static final int MAX_BYTES = 256;
 
     private SysfsFiles() {}
 
-    static List<Path> list(Path folder) throws IOException {
-        try (Stream<Path> entries = Files.list(folder)) {
-            return entries.sorted().toList();
-        } catch (UncheckedIOException e) {
-            throw new IOException(Problem.detail(e), e);
+    /** The names in a folder, in order. */
+    static List<String> list(File folder) throws IOException {
+        String[] names = folder.list();
+        if (names == null) {
+            Files.newDirectoryStream(folder.toPath()).close();
+            throw new IOException("it changed while it was read");
         }
+        Arrays.sort(names);
+        return Arrays.asList(names);
     }
 
-    static String text(Path file) throws IOException {
-        // Opening a pipe in a copied tree would block for ever.
-        if (!Files.readAttributes(file, BasicFileAttributes.class).isRegularFile()) {
+    static String text(File file) throws IOException {
+        // Opening a pipe in a copied tree would block for ever. The kernel's own tree has none.
+        if (!file.getPath().startsWith("/sys/") && !file.isFile()) {
+            Files.readAttributes(file.toPath(), BasicFileAttributes.class);
             throw new IOException("not a regular file");
         }
-        try (InputStream in = Files.newInputStream(file)) {
-            return new String(in.readNBytes(MAX_BYTES), StandardCharsets.UTF_8).strip();
+        try (InputStream in = new FileInputStream(file)) {
+            // Sysfs gives all of a file to the first read.
+            byte[] bytes = new byte[MAX_BYTES];
+            return new String(bytes, 0, Math.max(0, in.read(bytes)), StandardCharsets.UTF_8).strip();
+        } catch (FileNotFoundException e) {
+            Files.newInputStream(file.toPath()).close();
+            throw e;
         }
     }
 
     /** For details that a link can do without. */
-    static @Nullable String optionalText(Path file) {
+    static @Nullable String optionalText(File file) {
         try {
             String text = text(file);
             return text.isEmpty() ? null : text;
