@@ -98,7 +98,8 @@ final class Station {
     /** UTC at a monotonic time. The wall clock is read once a second. */
     long epochNanos(long now) {
         if (now >= clockCheckAt) {
-            epochOffset = host.epochNanos() - host.now();
+            long before = host.now();
+            epochOffset = host.epochNanos() - (before + host.now()) / 2;
             clockCheckAt = now + CLOCK_CHECK_NANOS;
         }
         return now + epochOffset;

@@ -22,7 +22,7 @@ public final class Benchmarks {
         all.put("fairness", Timing::fairness);
         all.put("pacing", Timing::pacing);
         all.put("cpu", Cost::cpu);
-        all.put("idle", Cost::idle);
+        all.put("idle", Idling::run);
         all.put("scale", Cost::scale);
         if (!all.keySet().containsAll(List.of(names))) {
             System.err.println("usage: bin/bench " + all.keySet());

@@ -25,11 +25,12 @@ import java.util.function.DoubleSupplier;
 
 /** What efatx costs in CPU and memory. */
 final class Cost {
+    private static final String CORE = "% of a core";
     private static final int FRAMES = 120;
 
-    /** On two cores the SDK's receiver does not take 1080p60 from anybody. */
-    private static final int SDK_RATE = 30;
+    private static final int RATE = 60;
 
+    /** A {@code cdi_test} that uses manual progress. Without that, it does not hold the rate on two cores. */
     private static final String SDK = System.getenv("EFATX_CDI_TEST");
 
     private Cost() {}
@@ -43,39 +44,29 @@ final class Cost {
             Process sender = rig.sender().process();
             rig.sender().call("PUT", "/v1/regions/frames", JsonObject.of("path", frames.toString()));
             String path = rig.connect("cpu", new JsonObject());
-            Runnable region = () -> sendRegion(rig, path, FRAMES, 60);
+            Runnable region = () -> sendRegion(rig, path, FRAMES, RATE);
             Runnable upload =
-                    () -> Throughput.curl(body, rig.sender().url() + path + "/stream?rate=60&payloadSize=" + FRAME);
+                    () -> Throughput.curl(body, rig.sender().url() + path + "/stream?rate=" + RATE + "&payloadSize=" + FRAME);
             sendRegion(rig, path, 6000, 100_000);
-            Series.alternate(3, () -> Report.cpu(sender, region), () -> Report.cpu(sender, upload));
-            DoubleSupplier fromRegion = () -> millisAFrame(Report.cpu(sender, region), 60);
-            DoubleSupplier fromUpload = () -> millisAFrame(Report.cpu(sender, upload), 60);
-            List<Series> results = SDK == null
-                    ? Series.alternate(RUNS, fromRegion, fromUpload)
-                    : Series.alternate(RUNS, fromRegion, fromUpload, () -> toSdk(rig), Cost::sdkToSdk);
-            Report.ratio(
-                    "Sender's CPU a frame at 1080p60, from a region",
-                    results.get(0),
-                    "from an upload",
-                    results.get(1),
-                    1,
-                    "ms");
+            DoubleSupplier fromRegion = () -> Report.cpu(sender, region);
+            DoubleSupplier fromUpload = () -> Report.cpu(sender, upload);
+            DoubleSupplier[] works = SDK == null
+                    ? new DoubleSupplier[] {fromRegion, fromUpload}
+                    : new DoubleSupplier[] {fromRegion, fromUpload, () -> toSdk(rig), Cost::sdkToSdk};
+            Series.alternate(RUNS, works);
+            List<Series> results = Series.alternate(RUNS, works);
+            String what = "Sender's CPU for 1080p60 ";
+            Report.ratio(what + "from a region", results.get(0), "from an upload", results.get(1), 1, CORE);
             if (SDK == null) {
                 Report.line("Beside the CDI SDK", "skipped, since EFATX_CDI_TEST names no cdi_test");
             } else {
-                Report.ratio(
-                        "Sender's CPU a frame, to an SDK receiver", results.get(2), "the SDK", results.get(3), 1, "ms");
-                Report.ratio("Sender's CPU a frame, from a region", results.get(0), "the SDK", results.get(3), 1, "ms");
+                Report.ratio(what + "to an SDK receiver", results.get(2), "the SDK", results.get(3), 1, CORE);
+                Report.ratio(what + "from a region", results.get(0), "the SDK", results.get(3), 1, CORE);
             }
         } finally {
             Files.delete(frames);
             Files.delete(body);
         }
-    }
-
-    static void idle() throws IOException {
-        idle(Provider.TCP, 1, 64);
-        idle(Provider.SOCKETS, 1);
     }
 
     static void scale() throws IOException {
@@ -103,22 +94,6 @@ final class Cost {
                             before,
                             full,
                             residentMiB(rig.sender().process())));
-        }
-    }
-
-    private static void idle(Provider provider, int... counts) throws IOException {
-        try (Rig rig = new Rig(provider, new JsonObject())) {
-            int connected = 0;
-            for (int count : counts) {
-                for (; connected < count; connected++) {
-                    rig.connect("idle" + connected, new JsonObject());
-                }
-                Rig.pause(Duration.ofSeconds(15));
-                Series cpu = Series.alternate(
-                                RUNS, () -> Report.cpu(rig.sender().process(), Duration.ofSeconds(3)))
-                        .getFirst();
-                Report.line("Idle with " + count + " connected over " + provider, cpu.describe(1, "% of a core"));
-            }
         }
     }
 
@@ -157,18 +132,18 @@ final class Cost {
         try (Program _ = sdk(port, "--rx", "RAW", "--buffer_type", "LINEAR")) {
             JsonObject spec =
                     Rig.counter(FRAME).put("remote", "127.0.0.1:" + port).put("provider", "sockets");
-            spec.getJsonObject("source").put("rate", SDK_RATE);
+            spec.getJsonObject("source").put("rate", RATE);
             String path = rig.connect("sdk", spec);
             Rig.pause(Duration.ofSeconds(1));
             long before = rig.sender().get(path).getJsonObject("stats").getLong("sent");
             double cpu = Report.cpu(rig.sender().process(), RUN);
             long sent = rig.sender().get(path).getJsonObject("stats").getLong("sent") - before;
             rig.sender().call("DELETE", path, null);
-            return millisAFrame(cpu, (double) sent / RUN.toSeconds());
+            return atFullRate(cpu, (double) sent / RUN.toSeconds());
         }
     }
 
-    /** The SDK's two ends often fail to connect, or give up, so a run counts only if it nearly holds its rate. */
+    /** The SDK's two ends sometimes fail to connect, or give up, and then the run is repeated. */
     private static double sdkToSdk() {
         for (int attempt = 0; attempt < 10; attempt++) {
             int port = Samples.freeUdpPort();
@@ -188,19 +163,20 @@ final class Cost {
                     long before = loopbackBytes();
                     double cpu = Report.cpu(transmitter.process(), RUN);
                     double rate = (double) (loopbackBytes() - before) / FRAME / RUN.toSeconds();
-                    if (rate > 0.8 * SDK_RATE) {
-                        return millisAFrame(cpu, rate);
+                    if (rate > 0.8 * RATE) {
+                        return atFullRate(cpu, rate);
                     }
                 } catch (NoSuchElementException gaveUp) {
                     // Its process has ended, and has no CPU time to read.
                 }
             }
         }
-        return Double.NaN;
+        throw new IllegalStateException("the SDK does not hold 1080p60 here: is it built with manual progress?");
     }
 
-    private static double millisAFrame(double percentOfACore, double framesASecond) {
-        return 10 * percentOfACore / framesASecond;
+    /** So that a run gains nothing by falling behind. */
+    private static double atFullRate(double percentOfACore, double framesASecond) {
+        return percentOfACore * RATE / framesASecond;
     }
 
     /** The SDK's test program. The setting keeps its provider's thread from spinning, which is its cheapest. */
@@ -220,7 +196,7 @@ final class Cost {
                 "--num_transactions",
                 "3600",
                 "--rate",
-                "" + SDK_RATE,
+                "" + RATE,
                 "--keep_alive"));
         command.addAll(List.of(role));
         command.addAll(

@@ -18,6 +18,9 @@ import org.HdrHistogram.Histogram;
 final class Timing {
     private static final int LATENCY_RATE = 2000;
 
+    /** A receiver's percentiles cover its last two windows, so they forget the start of a connection in the third. */
+    private static final Duration WINDOW = Duration.ofSeconds(10);
+
     private Timing() {}
 
     static JsonObject bars(int width, int height, String rate) {
@@ -40,8 +43,8 @@ final class Timing {
                 List<Series> medians = List.of(new Series(), new Series());
                 List<Series> tails = List.of(new Series(), new Series());
                 for (int run = 0; run < RUNS; run++) {
-                    JsonObject efatx = transit(rig, LATENCY_RATE, RUN);
-                    double[] c = bare.latency(!busy, 256 * 1024, 1024, LATENCY_RATE, RUN);
+                    JsonObject efatx = transit(rig, LATENCY_RATE, WINDOW.multipliedBy(2).plusMillis(200));
+                    double[] c = bare.latency(!busy, 256 * 1024, 1024, LATENCY_RATE, WINDOW);
                     medians.get(0).add(efatx.getLong("p50"));
                     tails.get(0).add(efatx.getLong("p99"));
                     medians.get(1).add(c[0]);
