@@ -12,7 +12,6 @@ import dev.efatx.api.Outcome;
 import dev.efatx.api.Receiver;
 import dev.efatx.api.SendOptions;
 import dev.efatx.testing.Api;
-import dev.efatx.testing.Samples;
 import io.vertx.core.Context;
 import io.vertx.core.DeploymentOptions;
 import io.vertx.core.Future;
@@ -155,8 +154,6 @@ class EfatxTest {
     @Test
     void aFailedReplacementLeavesNoReceiverBehindWhoseStreamHasEnded() throws IOException {
         deploy(new VertxOptions());
-        receiver = efatx.receiver("in", JsonObject.of("listen", "127.0.0.1:" + Samples.freeUdpPort()))
-                .await();
         CompletableFuture<Void> ended = new CompletableFuture<>();
         receiver.endHandler(ended::complete);
         try (DatagramSocket _ = new DatagramSocket(receiver.port(), InetAddress.ofLiteral("127.0.0.2"))) {

@@ -44,7 +44,9 @@ final class LibfabricChannel implements Channel {
         this.channel = channel;
         this.offer = offer;
         // The sockets provider answers each packet in a TCP segment of its own, which costs as much as the packet.
-        vouchedFlags = offer.provider() == Provider.SOCKETS ? Glue.constant("FI_INJECT_COMPLETE") | FI_COMPLETION : Hints.SEND_FLAGS;
+        vouchedFlags = offer.provider() == Provider.SOCKETS
+                ? Glue.constant("FI_INJECT_COMPLETE") | FI_COMPLETION
+                : Hints.SEND_FLAGS;
         work = scratch.allocate(WORK * Math.min(slots, MAX_BATCH), Long.BYTES);
         waitDescriptor = Glue.call(_ -> (int) Glue.WAIT_FD.invokeExact(channel));
     }

@@ -75,6 +75,7 @@ final class Receiver implements Agent {
             Host host,
             String name,
             ReceiverSpec spec,
+            int listenPort,
             Sink.@Nullable Opener opener,
             long count,
             List<Cidr> allowedSenders,
@@ -84,12 +85,11 @@ final class Receiver implements Agent {
         host.offload(() -> Map.entry(
                         host.route(spec.listen().host()).remote().getHostAddress(),
                         new Offers(spec, spec.transport().offers(host.fabric(), Inbox.HELD_BYTES))))
-                .compose(found -> host.bind(
-                                new Address(found.getKey(), spec.listen().port()), (from, bytes) -> {
-                                    if (ready.succeeded()) {
-                                        ready.result().receive(from, bytes);
-                                    }
-                                })
+                .compose(found -> host.bind(new Address(found.getKey(), listenPort), (from, bytes) -> {
+                            if (ready.succeeded()) {
+                                ready.result().receive(from, bytes);
+                            }
+                        })
                         .compose(port -> host.offload(() -> new Parts(
                                         name,
                                         found.getValue(),

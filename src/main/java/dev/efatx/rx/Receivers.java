@@ -1,23 +1,20 @@
 package dev.efatx.rx;
 
 import dev.efatx.config.Cidr;
-import dev.efatx.config.Problem;
+import dev.efatx.config.Named;
 import dev.efatx.config.ReceiverSpec;
-import dev.efatx.config.Values;
 import dev.efatx.events.Events;
 import dev.efatx.loop.Host;
 import dev.efatx.loop.LoopVerticle;
 import io.vertx.core.Future;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** The receivers by name, spread over the receive verticles. Changes to it must not overlap. */
-public final class Receivers {
+public final class Receivers extends Named<ReceiverHandle> {
     /**
      * Where a receiver's payloads go.
      *
@@ -33,31 +30,14 @@ public final class Receivers {
     private final List<? extends Host> hosts;
     private final Events events;
     private final List<Cidr> allowedSenders;
-    private final Map<String, ReceiverHandle> byName = new ConcurrentSkipListMap<>();
     private final Map<String, Output> outputs = new ConcurrentHashMap<>();
     private final AtomicInteger opened = new AtomicInteger();
 
     public Receivers(List<? extends Host> hosts, Events events, List<Cidr> allowedSenders) {
+        super("receiver");
         this.hosts = hosts;
         this.events = events;
         this.allowedSenders = allowedSenders;
-    }
-
-    public Collection<ReceiverHandle> all() {
-        return List.copyOf(byName.values());
-    }
-
-    public @Nullable ReceiverHandle find(String name) {
-        return byName.get(name);
-    }
-
-    public ReceiverHandle get(String name) {
-        ReceiverHandle handle = byName.get(Values.name(name));
-        if (handle == null) {
-            throw Problem.NOT_FOUND.because(
-                    "no receiver " + Values.quote(name) + ": create it with PUT /v1/receivers/" + name);
-        }
-        return handle;
     }
 
     /** Creates or replaces a receiver. If that fails, the old one is still there, or there again if its output can be. */
@@ -73,10 +53,11 @@ public final class Receivers {
         return check(spec, output)
                 .compose(_ -> delete(name))
                 .compose(_ -> open(name, spec, output)
-                        .recover(failure -> oldOutput.sink() != null
-                                        && !oldOutput.sink().reopens()
-                                ? Future.failedFuture(failure)
-                                : open(name, old.spec(), oldOutput).transform(_ -> Future.failedFuture(failure))));
+                        .recover(failure ->
+                                oldOutput.sink() != null && !oldOutput.sink().reopens()
+                                        ? Future.failedFuture(failure)
+                                        : open(name, old.spec(), old.address().port(), oldOutput)
+                                                .transform(_ -> Future.failedFuture(failure))));
     }
 
     /** Says goodbye to its transmitters, and completes when its port is free. */
@@ -99,11 +80,16 @@ public final class Receivers {
     }
 
     private Future<ReceiverHandle> open(String name, ReceiverSpec spec, Output output) {
+        return open(name, spec, spec.listen().port(), output);
+    }
+
+    /** One that asked for any port is put back on the port that it had. */
+    private Future<ReceiverHandle> open(String name, ReceiverSpec spec, int port, Output output) {
         Host host = hosts.get(Math.floorMod(opened.getAndIncrement(), hosts.size()));
         return LoopVerticle.ask(
                         host,
                         () -> Receiver.open(
-                                host, name, spec, output.sink(), output.count(), allowedSenders, events::report))
+                                host, name, spec, port, output.sink(), output.count(), allowedSenders, events::report))
                 .map(receiver -> {
                     ReceiverHandle handle = new ReceiverHandle(name, receiver);
                     byName.put(name, handle);

@@ -1,6 +1,7 @@
 package dev.efatx.service;
 
 import dev.efatx.config.FileRoots;
+import dev.efatx.config.Named;
 import dev.efatx.config.Problem;
 import dev.efatx.config.RegionSpec;
 import dev.efatx.config.Values;
@@ -12,14 +13,9 @@ import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Collection;
-import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentSkipListMap;
-import org.jspecify.annotations.Nullable;
 
 /** The regions by name. Changes to it must not overlap. */
-public final class SharedRegions {
+public final class SharedRegions extends Named<SharedRegions.Entry> {
     /** A region, and what was asked for. */
     public record Entry(RegionSpec spec, Region region) {
         public JsonObject toJson() {
@@ -40,23 +36,9 @@ public final class SharedRegions {
     }
 
     private final Regions regions = new Regions();
-    private final Map<String, Entry> byName = new ConcurrentSkipListMap<>();
 
-    public Collection<Entry> all() {
-        return List.copyOf(byName.values());
-    }
-
-    public @Nullable Entry find(String name) {
-        return byName.get(name);
-    }
-
-    public Entry get(String name) {
-        Entry entry = byName.get(Values.name(name));
-        if (entry == null) {
-            throw Problem.NOT_FOUND.because(
-                    "no region " + Values.quote(name) + ": create it with PUT /v1/regions/" + name);
-        }
-        return entry;
+    SharedRegions() {
+        super("region");
     }
 
     /** Maps the file that has the path now. The same part of the same file again changes nothing. */

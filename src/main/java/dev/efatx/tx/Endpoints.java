@@ -3,6 +3,7 @@ package dev.efatx.tx;
 import dev.efatx.config.Cidr;
 import dev.efatx.config.EndpointSpec;
 import dev.efatx.config.FileRoots;
+import dev.efatx.config.Named;
 import dev.efatx.config.Problem;
 import dev.efatx.config.SourceSpec;
 import dev.efatx.config.Values;
@@ -13,41 +14,20 @@ import dev.efatx.loop.LoopVerticle;
 import io.vertx.core.Future;
 import java.net.InetAddress;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentSkipListMap;
-import org.jspecify.annotations.Nullable;
 
 /** The endpoints by name, spread over the transmit verticles. Changes to it must not overlap. */
-public final class Endpoints {
+public final class Endpoints extends Named<EndpointHandle> {
     private final List<? extends Host> hosts;
     private final Events events;
     private final List<Cidr> allowedRemotes;
-    private final Map<String, EndpointHandle> byName = new ConcurrentSkipListMap<>();
 
     public Endpoints(List<? extends Host> hosts, Events events, List<Cidr> allowedRemotes) {
+        super("endpoint");
         this.hosts = hosts;
         this.events = events;
         this.allowedRemotes = allowedRemotes;
-    }
-
-    public Collection<EndpointHandle> all() {
-        return List.copyOf(byName.values());
-    }
-
-    public @Nullable EndpointHandle find(String name) {
-        return byName.get(name);
-    }
-
-    public EndpointHandle get(String name) {
-        EndpointHandle handle = byName.get(Values.name(name));
-        if (handle == null) {
-            throw Problem.NOT_FOUND.because(
-                    "no endpoint " + Values.quote(name) + ": create it with PUT /v1/endpoints/" + name);
-        }
-        return handle;
     }
 
     /** Refuses a spec that cannot work on this host, without changing anything. */

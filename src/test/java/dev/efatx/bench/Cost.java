@@ -45,8 +45,8 @@ final class Cost {
             rig.sender().call("PUT", "/v1/regions/frames", JsonObject.of("path", frames.toString()));
             String path = rig.connect("cpu", new JsonObject());
             Runnable region = () -> sendRegion(rig, path, FRAMES, RATE);
-            Runnable upload =
-                    () -> Throughput.curl(body, rig.sender().url() + path + "/stream?rate=" + RATE + "&payloadSize=" + FRAME);
+            Runnable upload = () ->
+                    Throughput.curl(body, rig.sender().url() + path + "/stream?rate=" + RATE + "&payloadSize=" + FRAME);
             sendRegion(rig, path, 6000, 100_000);
             DoubleSupplier fromRegion = () -> Report.cpu(sender, region);
             DoubleSupplier fromUpload = () -> Report.cpu(sender, upload);

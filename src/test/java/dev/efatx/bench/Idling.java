@@ -20,7 +20,12 @@ final class Idling {
         }
 
         long cpuNanos() {
-            return rig.sender().process().info().totalCpuDuration().orElseThrow().toNanos();
+            return rig.sender()
+                    .process()
+                    .info()
+                    .totalCpuDuration()
+                    .orElseThrow()
+                    .toNanos();
         }
     }
 
@@ -54,7 +59,9 @@ final class Idling {
             }
         }
         for (int i = 0; i < cases.size(); i++) {
-            Report.line("Idle with " + cases.get(i).name() + ", " + when, shares.get(i).describe(1, "% of a core"));
+            Report.line(
+                    "Idle with " + cases.get(i).name() + ", " + when,
+                    shares.get(i).describe(1, "% of a core"));
         }
     }
 }

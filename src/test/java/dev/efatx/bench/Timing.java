@@ -43,7 +43,8 @@ final class Timing {
                 List<Series> medians = List.of(new Series(), new Series());
                 List<Series> tails = List.of(new Series(), new Series());
                 for (int run = 0; run < RUNS; run++) {
-                    JsonObject efatx = transit(rig, LATENCY_RATE, WINDOW.multipliedBy(2).plusMillis(200));
+                    JsonObject efatx =
+                            transit(rig, LATENCY_RATE, WINDOW.multipliedBy(2).plusMillis(200));
                     double[] c = bare.latency(!busy, 256 * 1024, 1024, LATENCY_RATE, WINDOW);
                     medians.get(0).add(efatx.getLong("p50"));
                     tails.get(0).add(efatx.getLong("p99"));

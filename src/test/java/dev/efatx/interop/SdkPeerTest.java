@@ -122,6 +122,27 @@ class SdkPeerTest {
     }
 
     @Test
+    void aPayloadThatHasLeftIsNotSentUntilThePeerHasConfirmedIt() {
+        try (FakeSdkReceiver sdk = new FakeSdkReceiver()) {
+            String out = api.connected("out", sdk.port(), "'timeout':'50s'");
+            sdk.freeze(true);
+            String id = api.post(out + "/payloads?wait=false", Samples.bytes(1, 30_000))
+                    .expect(202)
+                    .json()
+                    .getString("id");
+
+            assertThat(api.get(out + "/payloads/" + id + "?timeout=500ms")
+                            .json()
+                            .getString("outcome"))
+                    .isEqualTo("pending");
+            sdk.freeze(false);
+
+            assertThat(api.get(out + "/payloads/" + id + "?timeout=50s").json().getString("outcome"))
+                    .isEqualTo("sent");
+        }
+    }
+
+    @Test
     void aRestartedReceiverThatStillAnswersPingsIsNoticedAndCalledFromANewPort() {
         try (FakeSdkReceiver sdk = new FakeSdkReceiver()) {
             String out = api.connected("out", sdk.port(), "'streams':{'3':{'ancillary':{},'configEvery':0}}");

@@ -173,6 +173,18 @@ class ReceivingTest extends OnEachFabric {
     }
 
     @Test
+    void aReceiverWhoseReplacementFailsIsBackOnThePortThatItHad() throws IOException {
+        int port = receiver("");
+        try (DatagramSocket _ = new DatagramSocket(port, InetAddress.ofLiteral("127.0.0.2"))) {
+            assertThat(api.put(RECEIVER, "{'listen':'127.0.0.2:" + port + "'}").body())
+                    .contains("already in use");
+        }
+        assertThat(field(RECEIVER, "listen")).isEqualTo("127.0.0.1:" + port);
+        deliver(connected("e", port, ""), bytes(1, 10));
+        assertOutput(bytes(1, 10));
+    }
+
+    @Test
     void eachTransmitterTakesOneOfTheDataPortsAndWaitsIfNoneIsFree() throws IOException {
         int dataPort;
         try (ServerSocket free = new ServerSocket(0, 1, LOOPBACK)) {
