@@ -32,8 +32,9 @@ final class SysfsFiles {
     static List<String> list(File folder) throws IOException {
         String[] names = folder.list();
         if (names == null) {
-            Files.newDirectoryStream(folder.toPath()).close();
-            throw new IOException("it changed while it was read");
+            try (var _ = Files.newDirectoryStream(folder.toPath())) {
+                throw new IOException("it changed while it was read");
+            }
         }
         Arrays.sort(names);
         return Arrays.asList(names);

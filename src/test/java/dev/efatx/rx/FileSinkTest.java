@@ -36,7 +36,7 @@ class FileSinkTest {
             CompletableFuture<Api.Reply> answer = service.api().begin("POST", endpoint + "/payloads", payload);
             // A pause between looks could miss the whole write.
             while (Files.size(file) == 0 && !answer.isDone()) {
-                Thread.yield();
+                Thread.onSpinWait();
             }
 
             sink.close().await();
