@@ -16,12 +16,6 @@ public final class Batch {
 
         /** FI_MORE: the provider may hold this packet until one without the flag follows. */
         public boolean more;
-
-        /**
-         * A later packet's completion will vouch for this one. A provider that keeps order may then complete it as soon as
-         * it has left, without hearing from the peer.
-         */
-        public boolean vouchedFor;
     }
 
     private final Entry[] entries;
@@ -42,7 +36,6 @@ public final class Batch {
         entry.headDescriptor = headDescriptor;
         entry.bodyLength = 0;
         entry.more = false;
-        entry.vouchedFor = false;
         return entry;
     }
 

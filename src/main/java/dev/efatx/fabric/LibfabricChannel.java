@@ -38,15 +38,10 @@ final class LibfabricChannel implements Channel {
     private final MemorySegment error = scratch.allocate(Glue.constant("error"), Long.BYTES);
     private final Set<Registration> registrations = new HashSet<>();
     private final int waitDescriptor;
-    private final long vouchedFlags;
 
     LibfabricChannel(long channel, Offer offer, int slots) {
         this.channel = channel;
         this.offer = offer;
-        // The sockets provider answers each packet in a TCP segment of its own, which costs as much as the packet.
-        vouchedFlags = offer.provider() == Provider.SOCKETS
-                ? Glue.constant("FI_INJECT_COMPLETE") | FI_COMPLETION
-                : Hints.SEND_FLAGS;
         work = scratch.allocate(WORK * Math.min(slots, MAX_BATCH), Long.BYTES);
         waitDescriptor = Glue.call(_ -> (int) Glue.WAIT_FD.invokeExact(channel));
     }
@@ -172,7 +167,7 @@ final class LibfabricChannel implements Channel {
             Batch.Entry entry = batch.get(i);
             long at = i * WORK;
             work.set(JAVA_LONG, at + SLOT, entry.slot);
-            work.set(JAVA_LONG, at + FLAGS, (entry.vouchedFor ? vouchedFlags : flags) | (entry.more ? FI_MORE : 0));
+            work.set(JAVA_LONG, at + FLAGS, entry.more ? flags | FI_MORE : flags);
             work.set(JAVA_LONG, at + HEAD, entry.head);
             work.set(JAVA_LONG, at + HEAD_LENGTH, entry.headLength);
             work.set(JAVA_LONG, at + HEAD_DESC, entry.headDescriptor);

@@ -20,9 +20,6 @@ final class Packetizer {
     /** Above this, a copy costs more than a packet. */
     private static final int LARGEST_BUNDLED = 16 * 1024;
 
-    /** The peer confirms a payload's last packet, and enough others that the window still holds a flood back. */
-    private static final int CONFIRM_EVERY = 8;
-
     private static final byte[] PROBE_BODY = new byte[PacketHeader.PROBE_SIZE];
 
     static {
@@ -164,7 +161,6 @@ final class Packetizer {
         entry.body = body;
         entry.bodyLength = length;
         entry.bodyDescriptor = descriptor;
-        entry.vouchedFor = !last && payload.packets % CONFIRM_EVERY != 0;
         return last;
     }
 
