@@ -1,7 +1,6 @@
 package dev.efatx.links;
 
 import dev.efatx.config.Values;
-import java.io.File;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.file.Files;
@@ -35,7 +34,7 @@ final class LinkReader {
 
     private LinkReader() {}
 
-    static Snapshot read(String name, Link.Kind kind, File folder) {
+    static Snapshot read(String name, Link.Kind kind, Path folder) {
         Object identity = identity(folder);
         Instant takenAt = Instant.now();
         long nanos = System.nanoTime();
@@ -52,23 +51,23 @@ final class LinkReader {
     }
 
     /** Reads an interface and gives its state. */
-    private @Nullable String networkInterface(File folder) {
-        group(null, new File(folder, "statistics"));
-        String flags = SysfsFiles.optionalText(new File(folder, "flags"));
+    private @Nullable String networkInterface(Path folder) {
+        group(null, folder.resolve("statistics"));
+        String flags = SysfsFiles.optionalText(folder.resolve("flags"));
         if (flags != null && FLAGS.matcher(flags).matches() && (Long.decode(flags) & IFF_UP) == 0) {
             return Link.DISABLED;
         }
-        return SysfsFiles.optionalText(new File(folder, "operstate"));
+        return SysfsFiles.optionalText(folder.resolve("operstate"));
     }
 
     /** Reads an RDMA device and gives its state: active if any port is, since spare ports are often unplugged. */
-    private @Nullable String device(File folder) {
+    private @Nullable String device(Path folder) {
         groups(null, folder);
         try {
-            File numbers = new File(folder, "ports");
-            for (String number : SysfsFiles.list(numbers)) {
+            for (Path port : SysfsFiles.list(folder.resolve("ports"))) {
+                String number = port.getFileName().toString();
                 if (SMALL_NUMBER.matcher(number).matches()) {
-                    port(Integer.parseInt(number), new File(numbers, number));
+                    port(Integer.parseInt(number), port);
                 }
             }
         } catch (IOException e) {
@@ -88,23 +87,23 @@ final class LinkReader {
                 .orElse(null);
     }
 
-    private void port(int number, File folder) {
+    private void port(int number, Path folder) {
         groups(number, folder);
-        String state = SysfsFiles.optionalText(new File(folder, "state"));
+        String state = SysfsFiles.optionalText(folder.resolve("state"));
         ports.add(new Link.Port(
                 number,
                 state == null
                         ? null
                         : STATE_NUMBER.matcher(state).replaceFirst("").toLowerCase(Locale.ROOT),
-                SysfsFiles.optionalText(new File(folder, "rate")),
-                SysfsFiles.optionalText(new File(folder, "link_layer"))));
+                SysfsFiles.optionalText(folder.resolve("rate")),
+                SysfsFiles.optionalText(folder.resolve("link_layer"))));
     }
 
-    private void groups(@Nullable Integer port, File parent) {
+    private void groups(@Nullable Integer port, Path parent) {
         try {
-            for (String name : SysfsFiles.list(parent)) {
-                if (name.contains("counters")) {
-                    group(port, new File(parent, name));
+            for (Path entry : SysfsFiles.list(parent)) {
+                if (entry.getFileName().toString().contains("counters")) {
+                    group(port, entry);
                 }
             }
         } catch (IOException e) {
@@ -112,11 +111,11 @@ final class LinkReader {
         }
     }
 
-    private void group(@Nullable Integer port, File folder) {
-        String group = folder.getName();
+    private void group(@Nullable Integer port, Path folder) {
+        String group = folder.getFileName().toString();
         try {
-            for (String name : SysfsFiles.list(folder)) {
-                File file = new File(folder, name);
+            for (Path file : SysfsFiles.list(folder)) {
+                String name = file.getFileName().toString();
                 if (name.equals("lifespan")) {
                     lifespan(file);
                 } else {
@@ -128,7 +127,7 @@ final class LinkReader {
         }
     }
 
-    private void counter(CounterKey key, File file) {
+    private void counter(CounterKey key, Path file) {
         String reason;
         try {
             String text = SysfsFiles.text(file);
@@ -158,27 +157,25 @@ final class LinkReader {
         }
     }
 
-    private void lifespan(File file) {
+    private void lifespan(Path file) {
         String text = SysfsFiles.optionalText(file);
         if (text != null && SMALL_NUMBER.matcher(text).matches()) {
             lifespanMillis = Math.clamp(Integer.parseInt(text), lifespanMillis, LONGEST_LIFESPAN_MILLIS);
         }
     }
 
-    private static @Nullable String driver(File folder) {
+    private static @Nullable String driver(Path folder) {
         try {
-            Path name = Files.readSymbolicLink(new File(folder, "device/driver").toPath())
-                    .getFileName();
+            Path name = Files.readSymbolicLink(folder.resolve("device/driver")).getFileName();
             return name == null ? null : name.toString();
         } catch (IOException e) {
             return null;
         }
     }
 
-    private static @Nullable Object identity(File folder) {
+    private static @Nullable Object identity(Path folder) {
         try {
-            return Files.readAttributes(folder.toPath(), BasicFileAttributes.class)
-                    .fileKey();
+            return Files.readAttributes(folder, BasicFileAttributes.class).fileKey();
         } catch (IOException e) {
             return null;
         }

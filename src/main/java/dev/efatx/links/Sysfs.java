@@ -3,8 +3,8 @@ package dev.efatx.links;
 import dev.efatx.config.LinksConfig;
 import dev.efatx.config.Problem;
 import dev.efatx.config.Values;
-import java.io.File;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,7 +20,7 @@ import java.util.stream.Collectors;
 public final class Sysfs {
     private static final int NAMES_IN_A_MESSAGE = 20;
 
-    private record Found(String name, Link.Kind kind, File folder) {
+    private record Found(String name, Link.Kind kind, Path folder) {
         Snapshot read() {
             return LinkReader.read(name, kind, folder);
         }
@@ -78,10 +78,10 @@ public final class Sysfs {
     private Map<String, Found> find() {
         Map<String, Found> found = new LinkedHashMap<>();
         for (Link.Kind kind : Link.Kind.values()) {
-            for (String name : entries(kind)) {
-                File folder = new File(folder(kind), name);
+            for (Path folder : entries(kind)) {
+                String name = folder.getFileName().toString();
                 // The name comes first: merely reading some devices floods the kernel log.
-                if (wanted.test(name) && folder.isDirectory()) {
+                if (wanted.test(name) && Files.isDirectory(folder)) {
                     String unique = found.containsKey(name) ? kind + ":" + name : name;
                     found.put(unique, new Found(unique, kind, folder));
                 }
@@ -90,7 +90,7 @@ public final class Sysfs {
         return found;
     }
 
-    private List<String> entries(Link.Kind kind) {
+    private List<Path> entries(Link.Kind kind) {
         try {
             return SysfsFiles.list(folder(kind));
         } catch (IOException e) {
@@ -99,9 +99,8 @@ public final class Sysfs {
         }
     }
 
-    private File folder(Link.Kind kind) {
-        return root.resolve(kind == Link.Kind.RDMA ? "class/infiniband" : "class/net")
-                .toFile();
+    private Path folder(Link.Kind kind) {
+        return root.resolve(kind == Link.Kind.RDMA ? "class/infiniband" : "class/net");
     }
 
     private static Predicate<String> anyOf(List<String> globs) {
