@@ -30,6 +30,7 @@ final class EventReader {
     private final ArrayDeque<Entry> live = new ArrayDeque<>();
     private long backlog;
     private int stalledTicks;
+    private boolean replaying = true;
     private boolean gone;
 
     EventReader(HttpServerRequest request, String idPrefix, Predicate<Entry> wanted, Consumer<EventReader> onGone) {
@@ -96,7 +97,12 @@ final class EventReader {
     }
 
     private void pump() {
-        while (!gone && !(replay.isEmpty() && live.isEmpty()) && !response.writeQueueFull()) {
+        while (!gone && (replaying || !live.isEmpty()) && !response.writeQueueFull()) {
+            if (replaying && replay.isEmpty()) {
+                replaying = false;
+                response.write(": live\n\n");
+                continue;
+            }
             Entry entry = replay.poll();
             if (entry == null) {
                 entry = live.remove();

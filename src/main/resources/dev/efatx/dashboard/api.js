@@ -92,15 +92,17 @@ export async function follow({onOpen, onEvent, onLost}) {
       const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
       const read = () => reader.read().catch(() => ({done: true}));
       let unfinished = "";
+      let live = false;
       for (let chunk = await read(); !chunk.done; chunk = await read()) {
         expectMore();
         const blocks = (unfinished + chunk.value).split("\n\n");
         unfinished = blocks.pop();
         for (const block of blocks) {
+          live ||= block === ": live";
           const [, id, data] = /^id: (.*)\nevent: .*\ndata: ([^\n]*)$/.exec(block) ?? [];
           if (!data) continue;
           lastId = id;
-          onEvent(parse(data));
+          onEvent(parse(data), live);
         }
       }
       onLost("The connection to the service broke.");

@@ -7,11 +7,9 @@ import {activitySection, nodesBar, summary} from "./overview.js";
 import {receiversSection} from "./receivers.js";
 
 const REFRESH_MILLIS = 2000;
-// The history comes first on a new connection, and nothing marks its end.
-const REPLAY_MILLIS = 1000;
 
 const nodes = new Map();
-const connection = {openedAt: null, problem: ""};
+const connection = {opened: false, problem: ""};
 const content = document.getElementById("content");
 const elsewhere = byId("elsewhere");
 const drawNodes = nodesBar();
@@ -39,7 +37,7 @@ function redraw() {
 
 function draw() {
   const node = shown();
-  const [state, tone] = connection.problem ? ["reconnecting", "bad"] : connection.openedAt ? ["live", "good"] : ["connecting", ""];
+  const [state, tone] = connection.problem ? ["reconnecting", "bad"] : connection.opened ? ["live", "good"] : ["connecting", ""];
   const problem = connection.problem ? `${connection.problem} Trying again…` : (node?.problem ?? "");
   show(document.getElementById("connection"), state, tone);
   tell(document.getElementById("problem"), problem, "bad");
@@ -92,11 +90,11 @@ addEventListener("pagehide", () => nodes.forEach(node => node.clearMark()));
 keepRefreshing();
 follow({
   onOpen() {
-    Object.assign(connection, {openedAt: performance.now(), problem: ""});
+    Object.assign(connection, {opened: true, problem: ""});
     refreshShown();
   },
-  onEvent(event) {
-    nodeNamed(event.node).take(event, performance.now() > connection.openedAt + REPLAY_MILLIS);
+  onEvent(event, live) {
+    nodeNamed(event.node).take(event, live);
     redraw();
   },
   onLost(problem) {

@@ -66,6 +66,10 @@ class Link {
     // An idle link sends nothing, so a rate holds only until the next diff is overdue.
     const until = now + diff.seconds * 1500 + 1000;
     for (const counter of diff.counters) this.#moving.set(counterKey(counter), {...counter, until, seen: now});
+    this.doubtMark();
+  }
+
+  doubtMark() {
     if (this.mark) this.mark.dirty = true;
   }
 
@@ -169,6 +173,8 @@ export class FleetNode {
       reconcile(this.endpoints, endpoints, Resource);
       reconcile(this.receivers, receivers, Resource);
       reconcile(this.links, links, Link);
+      // Events are lost while a connection or a node is away.
+      this.links.forEach(link => link.doubtMark());
       this.loaded = true;
       this.problem = "";
     } catch (error) {
@@ -176,7 +182,7 @@ export class FleetNode {
     }
   }
 
-  /** Takes an event. One that may come from the history says nothing of the present. */
+  /** Takes an event. One from the history says nothing of the present. */
   take(event, live) {
     switch (event.type) {
       case "endpoints.stats":

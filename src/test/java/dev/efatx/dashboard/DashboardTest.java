@@ -127,6 +127,11 @@ class DashboardTest {
                                 .getDomAttribute("href"))
                         .isEqualTo(far.api().url(""));
 
+                eventually().untilAsserted(() -> {
+                    tree.net("eth9/statistics/tx_bytes", System.currentTimeMillis());
+                    assertThat(browser.text("#links tbody")).contains("tx_bytes");
+                });
+
                 tree.net(MARKUP + "/statistics/rx_bytes", 2);
                 browser.press("#links [data-slot=mark]");
                 browser.awaitText("#links [data-slot=mark]", "End the diff");
