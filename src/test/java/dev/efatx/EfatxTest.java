@@ -188,8 +188,8 @@ class EfatxTest {
                 .onComplete(_ -> answeredOn.complete(Vertx.currentContext())));
 
         assertThat(outcome)
-                .extracting(Outcome::status, Outcome::cause, Outcome::bytes)
-                .containsExactly(Outcome.Status.DELIVERED, null, 4);
+                .extracting(Outcome::status, Outcome::cause, Outcome::detail, Outcome::bytes)
+                .containsExactly(Outcome.Status.DELIVERED, null, null, 4);
         JsonObject stream = receiver.status().await().getJsonObject("streams").getJsonObject("4");
         assertThat(stream.getString("timestamp") + " " + stream.getString("userData"))
                 .isEqualTo("5:6 18446744073709551615");

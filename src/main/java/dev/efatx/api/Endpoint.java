@@ -43,6 +43,6 @@ public interface Endpoint extends WriteStream<Buffer> {
     /** What {@code GET /v1/endpoints/NAME} answers. */
     Future<JsonObject> status();
 
-    /** Deletes the endpoint, failing what is pending. */
+    /** Deletes the endpoint, for everybody who has a way into it, and fails what is pending. */
     Future<Void> close();
 }

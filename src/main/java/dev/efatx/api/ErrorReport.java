@@ -2,7 +2,11 @@ package dev.efatx.api;
 
 import org.jspecify.annotations.Nullable;
 
-/** Something that went wrong while nobody was waiting for an answer. */
+/**
+ * Something that went wrong while nobody was waiting for an answer.
+ *
+ * <p>efatx implements this interface, and may add to it.
+ */
 public interface ErrorReport {
     /** What it happened to, such as {@code endpoints/studio} or {@code receivers/monitor}. */
     String resource();

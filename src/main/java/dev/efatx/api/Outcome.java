@@ -3,7 +3,11 @@ package dev.efatx.api;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** How one accepted payload ended. */
+/**
+ * How one accepted payload ended.
+ *
+ * <p>efatx implements this interface, and may add to it.
+ */
 public interface Outcome {
     /** What an outcome proves. */
     enum Status {
@@ -24,6 +28,10 @@ public interface Outcome {
     /** Why it failed, such as {@code connection-lost} or {@code timeout}; null if it did not. New causes may appear. */
     @Nullable
     String cause();
+
+    /** What went wrong, for a person; null if it did not fail. */
+    @Nullable
+    String detail();
 
     /** Its size. */
     int bytes();

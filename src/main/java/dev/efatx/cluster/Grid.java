@@ -21,12 +21,14 @@ import java.util.logging.Level;
 import java.util.logging.Logger;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** This node's Hazelcast member. No other class names Hazelcast, so a node on its own runs without it. */
 final class Grid implements AutoCloseable {
     /** The member attribute that holds a {@link Peer}. */
     private static final String PEER = "efatx.peer";
 
+    private static final org.slf4j.Logger LOG = LoggerFactory.getLogger(Grid.class);
     private static final int CONNECT_SECONDS = 3;
 
     private static final Map<String, String> PROPERTIES = Map.ofEntries(
@@ -71,6 +73,7 @@ final class Grid implements AutoCloseable {
         try {
             return Hazelcast.newHazelcastInstance(config);
         } catch (IllegalStateException notJoined) {
+            LOG.warn("a member accepts connections but does not answer: starting alone, and looking for the others");
             TcpIpConfig others = config.getAdvancedNetworkConfig().getJoin().getTcpIpConfig();
             List<String> members = List.copyOf(others.getMembers());
             others.setMembers(List.of());

@@ -18,6 +18,11 @@ public record Result(
     }
 
     @Override
+    public @Nullable String detail() {
+        return failure == null ? null : failure.detail();
+    }
+
+    @Override
     public Duration latency() {
         return Duration.ofNanos(TimeUnit.MICROSECONDS.toNanos(latencyMicros));
     }
@@ -27,7 +32,7 @@ public record Result(
                 .put("id", id)
                 .put("outcome", status.name().toLowerCase(Locale.ROOT))
                 .put("cause", cause())
-                .put("detail", failure == null ? null : failure.detail())
+                .put("detail", detail())
                 .put("bytes", bytes)
                 .put("packets", packets)
                 .put("latencyMicros", latencyMicros)
