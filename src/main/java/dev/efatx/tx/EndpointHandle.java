@@ -129,7 +129,7 @@ public final class EndpointHandle {
             Backlog backlog = endpoint.station().backlog();
             long number = ledger.number(id);
             return endpoint.await(() -> !backlog.holds(number), limit).map(settled -> {
-                Result result = ledger.find(number);
+                Result result = settled ? ledger.find(number) : null;
                 if (settled && result == null) {
                     throw Problem.GONE.because("the outcome of payload " + id + " is no longer kept: only the last "
                             + OutcomeLog.KEPT + " are");

@@ -79,28 +79,19 @@ final class Source implements Producer, Payload.Origin {
             track.stop();
             return 0;
         }
+        if (ended || now < track.dueAt()) {
+            return 0;
+        }
+        boolean hasSlot = pending < depth && (!free.isEmpty() || grow(now));
+        if (!hasSlot && !(station.spec().live() && track.isPaced())) {
+            return 0;
+        }
         long tai = station.taiNanos(now);
-        int made = 0;
-        while (!ended && made < perTurn && now >= track.dueAt()) {
-            boolean hasSlot = pending < depth && (!free.isEmpty() || (made == 0 && grow(now)));
-            if (!hasSlot && (made > 0 || !(station.spec().live() && track.isPaced()))) {
-                break;
-            }
-            track.start(now, tai);
-            station.ledger().paced(track.dueAt(), now);
-            Payload payload = hasSlot ? free.pop() : nothing;
-            payload.timestamp = track.next(size, now, tai);
-            pending++;
-            if (hasSlot) {
-                generator.stamp(payload.bytes, payload.at, number);
-                station.accept(payload, now);
-            } else {
-                station.backlog().drop(payload, now);
-            }
-            made++;
-            if (++number == count) {
-                drain();
-            }
+        track.start(now, tai);
+        int made = hasSlot ? fillSlots(now, tai) : dropOne(now, tai);
+        number += made;
+        if (number == count) {
+            drain();
         }
         return made;
     }
@@ -146,6 +137,33 @@ final class Source implements Producer, Payload.Origin {
     /** Only a paced source on a live endpoint goes on without a peer; one that runs flat out would just spin. */
     private boolean isWaitingForPeer() {
         return !station.isConnected() && !(station.spec().live() && track.isPaced() && number > 0);
+    }
+
+    private int fillSlots(long now, long tai) {
+        long most = Math.min(Math.min(perTurn, count - number), Math.min(free.size(), depth - pending));
+        boolean paced = track.isPaced();
+        int made = 0;
+        for (; made < most && (!paced || made == 0 || now >= track.dueAt()); made++) {
+            Payload payload = free.pop();
+            time(payload, paced, now, tai);
+            generator.stamp(payload.bytes, payload.at, number + made);
+            station.accept(payload, now);
+        }
+        return made;
+    }
+
+    private int dropOne(long now, long tai) {
+        time(nothing, true, now, tai);
+        station.backlog().drop(nothing, now);
+        return 1;
+    }
+
+    private void time(Payload payload, boolean paced, long now, long tai) {
+        if (paced) {
+            station.ledger().paced(track.dueAt(), now);
+        }
+        payload.timestamp = track.next(size, now, tai);
+        pending++;
     }
 
     private boolean grow(long now) {
