@@ -12,6 +12,7 @@ const LINGER_MILLIS = 30_000;
 class Resource {
   samples = [];
   #last = null;
+  #seenAt = performance.now();
 
   constructor(view) {
     this.view = view;
@@ -27,8 +28,15 @@ class Resource {
     return state === "error" || (state === "connecting" && Boolean(lastError));
   }
 
+  /** Events and answers overtake each other, so an earlier state counts only if it was asked for after the present one came. */
+  see(view, askedAt = 0) {
+    if (askedAt <= this.#seenAt && Date.parse(view.stateSince) < Date.parse(this.view.stateSince)) return;
+    this.view = view;
+    this.#seenAt = performance.now();
+  }
+
   measure(event) {
-    this.view = event;
+    this.see(event);
     const {bytes, payloads, delivered, sent, latencyMicros} = event.stats;
     const now = {time: Date.parse(event.time) / 1000, bytes: Number(bytes), payloads: payloads ?? delivered + sent};
     const last = this.#last;
@@ -57,6 +65,10 @@ class Link {
   mark = null;
 
   constructor(view) {
+    this.view = view;
+  }
+
+  see(view) {
     this.view = view;
   }
 
@@ -122,11 +134,11 @@ class Link {
   }
 }
 
-function reconcile(known, views, Type) {
+function reconcile(known, views, Type, askedAt) {
   const names = new Set(views.map(view => view.name));
   for (const name of known.keys()) if (!names.has(name)) known.delete(name);
   for (const view of views) {
-    if (known.has(view.name)) known.get(view.name).view = view;
+    if (known.has(view.name)) known.get(view.name).see(view, askedAt);
     else known.set(view.name, new Type(view));
   }
 }
@@ -165,14 +177,15 @@ export class FleetNode {
 
   async refresh() {
     const turn = ++this.#refreshes;
+    const askedAt = performance.now();
     try {
       const [endpoints, receivers, links] = await Promise.all(
         ["endpoints", "receivers", "links"].map(kind => request("GET", `${this.base}/${kind}`)));
       // An answer from before a button was pressed must not undo what the button did.
       if (turn !== this.#refreshes) return;
-      reconcile(this.endpoints, endpoints, Resource);
-      reconcile(this.receivers, receivers, Resource);
-      reconcile(this.links, links, Link);
+      reconcile(this.endpoints, endpoints, Resource, askedAt);
+      reconcile(this.receivers, receivers, Resource, askedAt);
+      reconcile(this.links, links, Link, askedAt);
       // Events are lost while a connection or a node is away.
       this.links.forEach(link => link.doubtMark());
       this.loaded = true;
@@ -192,7 +205,7 @@ export class FleetNode {
         this.receivers.get(event.name)?.measure(event);
         break;
       case "endpoints.state":
-        if (live && this.endpoints.has(event.name)) this.endpoints.get(event.name).view = event;
+        if (live) this.endpoints.get(event.name)?.see(event);
         this.#note(event, `endpoints/${event.name}`, event.state, format.tone(event.state));
         break;
       case "errors":

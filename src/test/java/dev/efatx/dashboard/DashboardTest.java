@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.efatx.cluster.Nodes;
 import dev.efatx.config.ServiceConfig;
+import dev.efatx.events.EventType;
+import dev.efatx.events.Events;
 import dev.efatx.events.Fault;
 import dev.efatx.fabric.Libfabric;
 import dev.efatx.links.Tree;
@@ -103,6 +105,26 @@ class DashboardTest {
             browser.keys(Keys.TAB, Keys.ENTER);
             browser.awaitText("#endpoints", "No endpoints yet");
             api.get("/v1/endpoints/camera").expect(404);
+        }
+    }
+
+    @Test
+    void figuresThatAStateChangeHasOvertakenDoNotUndoIt() {
+        try (LocalService service = serve(JsonObject.of("links", JsonObject.of("interval", "60s")))) {
+            Api api = service.api();
+            String camera = api.connected("camera", api.receiver("monitor", ""), "");
+            JsonObject earlier = api.get(camera).json();
+            browser.driver.get(api.url("/"));
+            browser.awaitText("#connection", "live");
+            api.post(camera + "/stop").expect(200);
+            browser.awaitText(endpoint("camera", "state"), "stopped");
+
+            Events events = service.server().node().events();
+            events.publish(EventType.ENDPOINTS_STATS, earlier);
+            events.report(new Fault("endpoints/camera", "fabric", "send", "the figures have come"));
+
+            browser.awaitText("#activity", "the figures have come");
+            assertThat(browser.text(endpoint("camera", "toggle"))).isEqualTo("Start");
         }
     }
 
