@@ -14,6 +14,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <vertx.version>5.2.3</vertx.version>
     <jmh.version>1.37</jmh.version>
+    <test.excluded>efa</test.excluded>
     <test.jvm>--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -Xmx1g</test.jvm>
   </properties>
 
@@ -208,6 +209,7 @@
         <version>3.5.4</version>
         <configuration>
           <argLine>${test.jvm}</argLine>
+          <excludedGroups>${test.excluded}</excludedGroups>
         </configuration>
       </plugin>
       <plugin>
@@ -363,6 +365,16 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <!-- bin/test-efa uses this for the tests that need the software EFA device, and those of any transport. -->
+    <profile>
+      <id>efa</id>
+      <activation><property><name>efatx.provider</name></property></activation>
+      <properties>
+        <groups>efa | transport</groups>
+        <test.excluded>tcp</test.excluded>
+        <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
+      </properties>
     </profile>
     <!-- bin/bench uses this to generate the JMH harness, in a folder of its own. -->
     <profile>

@@ -37,13 +37,14 @@ static const struct {
     VALUE(FI_MSG), VALUE(FI_SEND), VALUE(FI_RECV), VALUE(FI_MORE), VALUE(FI_TRANSMIT_COMPLETE),
     VALUE(FI_COMPLETION), VALUE(FI_CONTEXT), VALUE(FI_CONTEXT2), VALUE(FI_MSG_PREFIX), VALUE(FI_MR_LOCAL),
     VALUE(FI_MR_ALLOCATED), VALUE(FI_MR_VIRT_ADDR), VALUE(FI_MR_PROV_KEY), VALUE(FI_FORMAT_UNSPEC),
-    VALUE(FI_SOCKADDR_IN), VALUE(FI_ENOMEM), VALUE(CAP_IPC_LOCK),
+    VALUE(FI_SOCKADDR_IN), VALUE(FI_ENOMEM), VALUE(EFAULT), VALUE(CAP_IPC_LOCK),
     VALUE(EFX_WAIT_NONE), VALUE(EFX_WAIT_QUEUE), VALUE(EFX_WAIT_SET), VALUE(EFX_MAX_COMPLETIONS),
     SIZE(request), FIELD(request, provider), FIELD(request, fabric), FIELD(request, device),
     FIELD(request, node), FIELD(request, service), FIELD(request, caps), FIELD(request, mode),
     FIELD(request, mr_mode), FIELD(request, op_flags), FIELD(request, addr_format),
+    FIELD(request, tx_size), FIELD(request, rx_size),
     SIZE(offer), FIELD(offer, tx_size), FIELD(offer, rx_size), FIELD(offer, max_msg_size), FIELD(offer, mtu),
-    FIELD(offer, mr_mode), FIELD(offer, domain),
+    FIELD(offer, mr_mode), FIELD(offer, ep_cnt), FIELD(offer, domain),
     SIZE(error), FIELD(error, code), FIELD(error, provider_code), FIELD(error, slot), FIELD(error, operation),
     FIELD(error, text),
     SIZE(work), FIELD(work, slot), FIELD(work, flags), FIELD(work, head), FIELD(work, head_desc),
@@ -88,11 +89,15 @@ int efx_version(void) { return (int)lib.version(); }
 
 static char *copy(const char *text) { return text ? strdup(text) : NULL; }
 
-/* libfabric also offers layered providers under the same name, and calls an EFA domain "DEVICE-rdm". */
+/*
+ * libfabric also offers layered providers under the same name, calls an EFA domain "DEVICE-rdm", and in some versions
+ * answers with another fabric than the one that was asked for.
+ */
 static int wanted(const struct efx_request *request, const struct fi_info *info) {
     const char *domain = info->domain_attr->name;
     size_t length = request->device ? strlen(request->device) : 0;
     return !strcmp(info->fabric_attr->prov_name, request->provider) &&
+           (!request->fabric || !strcmp(info->fabric_attr->name, request->fabric)) &&
            (!request->device || (!strncmp(domain, request->device, length) &&
                                  (!domain[length] || !strcmp(domain + length, "-rdm"))));
 }
@@ -124,12 +129,15 @@ static int find(const struct efx_request *request, struct fi_info **found, struc
     lib.freeinfo(all);
     if (!info) return checked(error, "fi_getinfo", -FI_ENODATA);
 
+    if (request->tx_size && request->tx_size < info->tx_attr->size) info->tx_attr->size = request->tx_size;
+    if (request->rx_size && request->rx_size < info->rx_attr->size) info->rx_attr->size = request->rx_size;
     *offer = (struct efx_offer){
         .tx_size = info->tx_attr->size,
         .rx_size = info->rx_attr->size,
         .max_msg_size = info->ep_attr->max_msg_size,
         .mtu = info->nic && info->nic->link_attr ? info->nic->link_attr->mtu : 0,
         .mr_mode = (uint64_t)info->domain_attr->mr_mode,
+        .ep_cnt = info->domain_attr->ep_cnt,
     };
     snprintf(offer->domain, EFX_TEXT, "%s", info->domain_attr->name);
     return 0;
@@ -265,11 +273,13 @@ static int64_t slot_of(const struct efx_channel *channel, const void *context) {
 
 static int queued_error(struct efx_error *error, const char *operation, int code, int provider_code,
                         const char *provider_text) {
+    /* The codes should be positive, but efa gives some with a minus. */
+    code = abs(code), provider_code = abs(provider_code);
     const char *general = lib.strerror(code);
     int adds = provider_code && provider_text && strcmp(general, provider_text);
     char text[EFX_TEXT];
     snprintf(text, sizeof text, "%.60s%s%.190s", general, adds ? ": " : "", adds ? provider_text : "");
-    int result = explain(error, operation, code > 0 ? -code : -FI_EOTHER, text);
+    int result = explain(error, operation, code ? -code : -FI_EOTHER, text);
     error->provider_code = provider_code;
     return result;
 }

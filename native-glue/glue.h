@@ -14,15 +14,15 @@
 #define EFX_TEXT 256
 #define EFX_MAX_COMPLETIONS 64
 
-/* What to ask libfabric for. A null string means "any". */
+/* What to ask libfabric for. A null string means "any", and a queue size of 0 the provider's own. */
 struct efx_request {
     const char *provider, *fabric, *device, *node, *service;
-    uint64_t caps, mode, mr_mode, op_flags, addr_format;
+    uint64_t caps, mode, mr_mode, op_flags, addr_format, tx_size, rx_size;
 };
 
 /* What libfabric offers. */
 struct efx_offer {
-    uint64_t tx_size, rx_size, max_msg_size, mtu, mr_mode;
+    uint64_t tx_size, rx_size, max_msg_size, mtu, mr_mode, ep_cnt;
     char domain[EFX_TEXT];
 };
 

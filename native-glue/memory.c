@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -18,6 +19,17 @@ int64_t efx_map(int64_t length) {
 /* The length may reach past the file's end, which leaves it room to grow. */
 int64_t efx_map_file(int fd, int64_t length) {
     return mapped(mmap(NULL, (size_t)length, PROT_READ, MAP_SHARED, fd, 0));
+}
+
+/* Puts a writable mapping of the same file in the place of one from efx_map_file. */
+int efx_make_writable(int fd, void *start, int64_t length) {
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    int writable = open(path, O_RDWR | O_CLOEXEC);
+    if (writable < 0) return -errno;
+    int result = mmap(start, (size_t)length, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, writable, 0) == MAP_FAILED ? -errno : 0;
+    close(writable);
+    return result;
 }
 
 int efx_unmap(void *start, int64_t length) { return munmap(start, (size_t)length) ? -errno : 0; }

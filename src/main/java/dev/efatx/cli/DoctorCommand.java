@@ -7,6 +7,7 @@ import dev.efatx.config.Values;
 import dev.efatx.fabric.FabricException;
 import dev.efatx.fabric.Libfabric;
 import dev.efatx.fabric.NativeMemory;
+import dev.efatx.fabric.Offer;
 import dev.efatx.fabric.Provider;
 import io.vertx.core.json.JsonObject;
 import java.nio.file.Files;
@@ -70,8 +71,14 @@ final class DoctorCommand implements Callable<Integer> {
         boolean loaded = loadLibfabric();
         host.devices(node -> Files.isReadable(node) && Files.isWritable(node)).forEach(this::say);
         if (loaded) {
-            say(host.providers(Versions.providers(Libfabric.instance())));
-            say(host.memlock(NativeMemory.mayPin(Long.MAX_VALUE) ? Long.MAX_VALUE : NativeMemory.memlockLimit()));
+            List<Provider> offered = Versions.providers(Libfabric.instance());
+            say(host.providers(offered));
+            Provider pinning = wanted != null && wanted.isEfa() ? wanted : Provider.EFA;
+            Offer efa = offered.contains(pinning) ? Libfabric.instance().describe(pinning, null) : null;
+            if (efa != null) {
+                say(HostChecks.connections(efa));
+            }
+            say(host.memlock(NativeMemory.mayPin(Long.MAX_VALUE) ? Long.MAX_VALUE : NativeMemory.memlockLimit(), efa));
         }
         host.counters().forEach(this::say);
         if (peer != null && loaded) {

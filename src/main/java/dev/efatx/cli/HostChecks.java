@@ -9,10 +9,13 @@ import dev.efatx.config.Fields;
 import dev.efatx.config.LinksConfig;
 import dev.efatx.config.Values;
 import dev.efatx.fabric.Libfabric;
+import dev.efatx.fabric.Offer;
 import dev.efatx.fabric.Provider;
 import dev.efatx.links.Link;
 import dev.efatx.links.Snapshot;
 import dev.efatx.links.Sysfs;
+import dev.efatx.rx.Receivers;
+import dev.efatx.tx.Endpoints;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -173,16 +176,37 @@ final class HostChecks {
         return found;
     }
 
-    /** {@code limit} is how much this process may pin; {@link Long#MAX_VALUE} for any amount. */
-    Diagnosis memlock(long limit) {
+    /** What the adapter allows, and what a connection takes of this host's memory. */
+    static Diagnosis connections(Offer efa) {
+        return ok(
+                "connections",
+                efa.link() + " has " + efa.queuePairs()
+                        + " queue pairs, one for each connection; an endpoint pins its queueSize and "
+                        + Values.roundSize(Endpoints.connectionBytes(efa)) + ", and a receiver "
+                        + Values.roundSize(Receivers.transmitterBytes(efa)) + " for each transmitter");
+    }
+
+    /**
+     * Judges the memlock limit.
+     *
+     * @param limit how much this process may pin; {@link Long#MAX_VALUE} for any amount
+     * @param efa null if this host offers none
+     */
+    Diagnosis memlock(long limit, @Nullable Offer efa) {
         String subject = "memlock";
         if (limit == Long.MAX_VALUE) {
             return ok(subject, "unlimited");
         }
-        String finding = Values.formatSize(limit) + ", and EFA pins each endpoint's queueSize, by default "
-                + Values.formatSize(DEFAULT_QUEUE) + "; tcp pins nothing";
+        long endpoint = DEFAULT_QUEUE + (efa == null ? 0 : Endpoints.connectionBytes(efa));
+        String finding = Values.formatSize(limit)
+                + (efa == null
+                        ? ", and EFA pins each endpoint's queueSize, by default " + Values.formatSize(DEFAULT_QUEUE)
+                                + "; tcp pins nothing"
+                        : ", enough for " + limit / endpoint + " endpoints with the default queue, at "
+                                + Values.roundSize(endpoint) + " each, or " + limit / Receivers.transmitterBytes(efa)
+                                + " transmitters to a receiver");
         return new Diagnosis(
-                needsEfa() && limit <= DEFAULT_QUEUE ? Grade.FAIL : Grade.WARN,
+                needsEfa() && limit <= endpoint ? Grade.FAIL : Grade.WARN,
                 subject,
                 finding,
                 "`ulimit -l unlimited` (allow it in /etc/security/limits.conf), LimitMEMLOCK=infinity in a systemd unit, or --ulimit memlock=-1 for a container");

@@ -6,7 +6,7 @@ import java.util.Map;
 /**
  * How much one service takes on.
  *
- * @param queueMemory the most that every endpoint's queueSize and every receiver's bufferSize add up to
+ * @param queueMemory the most that queues, receive buffers and what their connections pin add up to
  * @param idleTimeout how long an HTTP client may be silent when it is its turn
  */
 public record Limits(

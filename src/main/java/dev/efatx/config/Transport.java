@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,9 +45,9 @@ public record Transport(
     /**
      * What this host offers of the providers that may be used, best first. Blocks, and refuses if there is none.
      *
-     * @param registeredBytes how much memory will be registered, which EFA pins
+     * @param pinned how much memory one connection pins on an offer
      */
-    public Map<Provider, Offer> offers(Fabric fabric, long registeredBytes) {
+    public Map<Provider, Offer> offers(Fabric fabric, ToLongFunction<Offer> pinned) {
         Map<Provider, Offer> offers = new EnumMap<>(Provider.class);
         List<String> reasons = new ArrayList<>();
         for (Provider candidate : provider == null ? AUTOMATIC : List.of(provider)) {
@@ -56,15 +57,14 @@ public record Transport(
                 reasons.add(Problem.detail(e));
             }
         }
-        boolean efa = provider != null ? provider.isEfa() : offers.containsKey(Provider.EFA);
-        if (efa && !NativeMemory.mayPin(registeredBytes)) {
-            reasons.add("EFA must pin " + Values.formatSize(registeredBytes) + ", and this process may pin "
-                    + Values.formatSize(NativeMemory.memlockLimit()) + ": " + NativeMemory.MEMLOCK_HINT);
-            throw Problem.PROVIDER_UNAVAILABLE.because(
-                    provider != null ? String.join("; also, ", reasons) : reasons.getLast());
-        }
         if (offers.isEmpty()) {
             throw Problem.PROVIDER_UNAVAILABLE.because(reasons.getFirst());
+        }
+        Offer best = offers.values().iterator().next();
+        if (best.provider().isEfa() && !NativeMemory.mayPin(pinned.applyAsLong(best))) {
+            throw Problem.PROVIDER_UNAVAILABLE.because(
+                    "EFA must pin " + Values.roundSize(pinned.applyAsLong(best)) + ", and this process may pin "
+                            + Values.formatSize(NativeMemory.memlockLimit()) + ": " + NativeMemory.MEMLOCK_HINT);
         }
         return offers;
     }

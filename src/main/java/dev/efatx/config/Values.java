@@ -130,6 +130,11 @@ public final class Values {
         return format(bytes, List.of("GiB", "MiB", "KiB"), BYTES, "B");
     }
 
+    /** A size for a person: from one mebibyte on, rounded up to whole ones. */
+    public static String roundSize(long bytes) {
+        return formatSize(bytes < 1 << 20 ? bytes : Math.ceilDiv(bytes, 1 << 20) << 20);
+    }
+
     /** Exact text that {@link #duration} reads back. */
     public static String format(Duration duration) {
         return duration.isZero() ? "0s" : format(duration.toNanos(), List.of("s", "ms", "us"), NANOS, "ns");

@@ -1,5 +1,7 @@
 package dev.efatx.fabric;
 
+import java.io.Serial;
+
 /**
  * One reliable-datagram endpoint with its own domain. Packets and completions may come in any order. A buffer is the
  * caller's again after its completion, or once {@link #close} has returned. Failures are {@link FabricException}s.
@@ -16,7 +18,11 @@ public interface Channel extends AutoCloseable {
     /** Names the one peer that sends go to. */
     void connect(byte[] peer);
 
-    /** Registers memory until {@link #deregister} or {@link #close}. May block. */
+    /**
+     * Registers memory until {@link #deregister} or {@link #close}. May block.
+     *
+     * @throws Unwritable if the device cannot pin the pages as they are mapped
+     */
     Registration register(long address, long length, boolean forReceiving);
 
     /** Nothing in flight may use the registration. May block. */
@@ -46,6 +52,16 @@ public interface Channel extends AutoCloseable {
     /** Drops what is in flight, without completions. May block for ever on EFA. */
     @Override
     void close();
+
+    /** Some EFA versions pin for writing whatever the caller says, and so does Linux before 6.2. */
+    final class Unwritable extends RuntimeException {
+        @Serial
+        private static final long serialVersionUID = 1;
+
+        public Unwritable() {
+            super("the device cannot pin read-only memory", null, false, false);
+        }
+    }
 
     /** Registered memory. The descriptor goes with every buffer inside it. */
     record Registration(long address, long length, long handle, long descriptor) {}

@@ -20,6 +20,7 @@ public interface Fabric {
      * @param localAddress the IPv4 address to bind, on providers that have one
      * @param port the port to bind there; 0 for any
      * @param slots how many operations may be in flight; each is known by a slot number below this
+     * @param receives how many of them are receives; 0 for a channel that sends
      * @param wantsWaitDescriptor false if the caller will never sleep
      */
     record Request(
@@ -28,5 +29,6 @@ public interface Fabric {
             String localAddress,
             int port,
             int slots,
+            int receives,
             boolean wantsWaitDescriptor) {}
 }

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What to ask one version of libfabric for, and how to read its answer. The hints never name a message prefix, an
- * order or a size: each would change what EFA puts on the wire.
+ * order or a message size: each would change what EFA puts on the wire.
  */
 record Hints(
         Provider provider,
@@ -46,12 +46,30 @@ record Hints(
         };
     }
 
-    /** How to get a wait descriptor. sockets has none under manual progress. */
+    /**
+     * How to get a wait descriptor. sockets has none under manual progress. The efa fabric offers one from 2.5 that never
+     * fires, since {@code fi_trywait} does not arm the device.
+     */
     int waitKind(boolean wanted) {
         return (int) Glue.constant(
-                !wanted || provider == Provider.SOCKETS
+                !wanted || provider == Provider.SOCKETS || provider == Provider.EFA
                         ? "EFX_WAIT_NONE"
                         : providerName.equals("net") ? "EFX_WAIT_SET" : "EFX_WAIT_QUEUE");
+    }
+
+    /** Whether closing an endpoint polls on a whole core until every send has finished. */
+    boolean closeSpins() {
+        return provider == Provider.EFA && version < version(2, 5);
+    }
+
+    /** Fills a {@code struct efx_request} for a channel. EFA's queues cost memory, so they get no more than they need. */
+    MemorySegment request(Arena arena, Fabric.Request channel) {
+        MemorySegment request = request(arena, channel.device(), channel.localAddress(), channel.port());
+        if (provider.isEfa()) {
+            put(request, "tx_size", Offer.SPARE_ENTRIES + (channel.receives() == 0 ? channel.slots() : 0));
+            put(request, "rx_size", Offer.SPARE_ENTRIES + channel.receives());
+        }
+        return request;
     }
 
     /** Fills a {@code struct efx_request}. A named device has an address of its own. */
@@ -84,12 +102,20 @@ record Hints(
                 offer.getString(Glue.constant("offer.domain")),
                 get(offer, "tx_size"),
                 get(offer, "rx_size"),
+                get(offer, "ep_cnt"),
                 get(offer, "max_msg_size"),
                 get(offer, "mtu"),
                 (get(offer, "mr_mode") & Glue.constant("FI_MR_LOCAL")) != 0);
     }
 
-    Offer offer(String domain, int sendQueue, int receiveQueue, int maxMessage, int reportedMtu, boolean needsLocal) {
+    Offer offer(
+            String domain,
+            int sendQueue,
+            int receiveQueue,
+            int queuePairs,
+            int maxMessage,
+            int reportedMtu,
+            boolean needsLocal) {
         int mtu = reportedMtu == 0 ? EFA_USUAL_MTU : reportedMtu;
         int largest = Math.min(
                 maxMessage,
@@ -103,6 +129,7 @@ record Hints(
                 provider.isEfa() ? domain.replaceFirst("-rdm$", "") : domain,
                 Math.max(1, sendQueue - 1),
                 Math.max(1, receiveQueue - 1),
+                queuePairs,
                 Math.min(largest, 256 * 1024),
                 largest,
                 provider.isEfa() ? mtu - CDI_EFA_HEADERS : CDI_SOCKETS_PACKET,

@@ -94,10 +94,10 @@ public final class Libfabric implements Fabric {
     @Override
     public Channel open(Request request) {
         Hints hints = Hints.of(request.provider(), loaded());
-        return Glue.call(arena -> {
+        LibfabricChannel opened = Glue.call(arena -> {
             MemorySegment offer = arena.allocate(Glue.constant("offer"), Long.BYTES);
             MemorySegment error = arena.allocate(Glue.constant("error"), Long.BYTES);
-            MemorySegment wanted = hints.request(arena, request.device(), request.localAddress(), request.port());
+            MemorySegment wanted = hints.request(arena, request);
             long channel;
             // Several providers set up process-wide state in their first open, without a lock of their own.
             synchronized (this) {
@@ -105,10 +105,28 @@ public final class Libfabric implements Fabric {
                         wanted, request.slots(), hints.waitKind(request.wantsWaitDescriptor()), offer, error);
             }
             if (channel == 0) {
-                throw failure(request.provider(), error);
+                throw cannotOpen(hints.offer(offer), error);
             }
-            return new LibfabricChannel(channel, hints.offer(offer), request.slots());
+            return new LibfabricChannel(channel, hints.offer(offer), request.slots(), hints.closeSpins());
         });
+        if (request.provider() == Provider.EFA) {
+            opened.makeReceivePool();
+        }
+        return opened;
+    }
+
+    /** EFA pins nothing while it opens, so "no memory" then means that the adapter has run out. */
+    private static FabricException cannotOpen(Offer offer, MemorySegment error) {
+        FabricException failure = failure(offer.provider(), error);
+        if (!offer.provider().isEfa() || field(error, "code") != Glue.constant("FI_ENOMEM")) {
+            return failure;
+        }
+        return new FabricException(
+                offer.link() + " is out of queue pairs",
+                failure.operation() + " failed",
+                "it has " + offer.queuePairs()
+                        + " for all processes, and each connection takes one: close some, or use another device",
+                FabricException.NO_SLOT);
     }
 
     /** Reads a {@code struct efx_error}. */
@@ -123,7 +141,7 @@ public final class Libfabric implements Fabric {
                 error.getString(Glue.constant("error.operation")), text(error), hint, (int) field(error, "slot"));
     }
 
-    private static long field(MemorySegment error, String name) {
+    static long field(MemorySegment error, String name) {
         return error.get(ValueLayout.JAVA_LONG, Glue.constant("error." + name));
     }
 

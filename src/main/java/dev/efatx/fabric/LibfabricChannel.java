@@ -8,6 +8,8 @@ import java.lang.foreign.MemorySegment;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
 /** A channel on the real libfabric. One downcall posts a batch, and one reads completions. */
 final class LibfabricChannel implements Channel {
@@ -29,6 +31,8 @@ final class LibfabricChannel implements Channel {
     /** No batch is longer. */
     private static final int MAX_BATCH = 1024;
 
+    private static final long CLOSE_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
     private final long channel;
     private final Offer offer;
     private final Arena scratch = Arena.ofShared();
@@ -39,11 +43,35 @@ final class LibfabricChannel implements Channel {
     private final Set<Registration> registrations = new HashSet<>();
     private final int waitDescriptor;
 
-    LibfabricChannel(long channel, Offer offer, int slots) {
+    private final boolean closeSpins;
+    private long sent;
+    /** Completions that were read, failed ones included. A channel that sends has no others. */
+    private long finished;
+
+    LibfabricChannel(long channel, Offer offer, int slots, boolean closeSpins) {
+        this.closeSpins = closeSpins;
         this.channel = channel;
         this.offer = offer;
         work = scratch.allocate(WORK * Math.min(slots, MAX_BATCH), Long.BYTES);
         waitDescriptor = Glue.call(_ -> (int) Glue.WAIT_FD.invokeExact(channel));
+    }
+
+    /**
+     * The efa fabric makes and registers its receive buffers in the first read, which is too slow for an event loop. If
+     * that fails, the channel is closed.
+     */
+    void makeReceivePool() {
+        try {
+            poll(new Completions());
+            checkEvents();
+        } catch (FabricException e) {
+            close();
+            throw new FabricException(
+                    "the efa provider cannot make its receive buffers",
+                    e.providerText(),
+                    NativeMemory.MEMLOCK_HINT,
+                    FabricException.NO_SLOT);
+        }
     }
 
     @Override
@@ -74,6 +102,9 @@ final class LibfabricChannel implements Channel {
         long access = Glue.constant(forReceiving ? "FI_RECV" : "FI_SEND");
         long handle =
                 Glue.call(_ -> (long) Glue.REGISTER.invokeExact(channel, address, length, access, error.address()));
+        if (handle == 0 && errorField("code") == Glue.constant("EFAULT")) {
+            throw new Unwritable();
+        }
         if (handle == 0) {
             throw Libfabric.failure(offer.provider(), error);
         }
@@ -91,12 +122,23 @@ final class LibfabricChannel implements Channel {
 
     @Override
     public int send(Batch batch) {
+        int posted;
         try {
-            return check((int)
+            posted = check((int)
                     Glue.SEND.invokeExact(channel, work.address(), describe(batch, Hints.SEND_FLAGS), error.address()));
         } catch (Throwable e) {
             throw Glue.unchecked(e);
         }
+        sent += posted;
+        // The efa fabric registers its send buffers in the first send, and if it cannot, says "try again" for ever.
+        if (sent == 0 && offer.provider() == Provider.EFA) {
+            throw new FabricException(
+                    "the efa provider cannot make its send buffers",
+                    "it refused the first send",
+                    NativeMemory.MEMLOCK_HINT,
+                    FabricException.NO_SLOT);
+        }
+        return posted;
     }
 
     @Override
@@ -113,10 +155,12 @@ final class LibfabricChannel implements Channel {
     public int poll(Completions completions) {
         int count;
         try {
-            count = check((int) Glue.POLL.invokeExact(channel, completed.address(), error.address()));
+            count = (int) Glue.POLL.invokeExact(channel, completed.address(), error.address());
         } catch (Throwable e) {
             throw Glue.unchecked(e);
         }
+        finished += count >= 0 ? count : errorField("slot") >= 0 ? 1 : 0;
+        check(count);
         for (int i = 0; i < count; i++) {
             long at = i * COMPLETION;
             completions.set(i, (int) completed.get(JAVA_LONG, at + COMPLETED_SLOT), (int)
@@ -155,10 +199,34 @@ final class LibfabricChannel implements Channel {
 
     @Override
     public void close() {
+        if (closeSpins) {
+            awaitSends();
+        }
         check(Glue.call(_ -> (int) Glue.CLOSE_ENDPOINT.invokeExact(channel, error.address())));
         List.copyOf(registrations).forEach(this::deregister);
         check(Glue.call(_ -> (int) Glue.CLOSE.invokeExact(channel, error.address())));
         scratch.close();
+    }
+
+    /** Waits, asleep, for what the provider's own close would wait for on a whole core. */
+    private void awaitSends() {
+        Completions ignored = new Completions();
+        while (finished < sent) {
+            try {
+                if (poll(ignored) == 0) {
+                    LockSupport.parkNanos(CLOSE_POLL_NANOS);
+                }
+            } catch (FabricException e) {
+                if (e.slot() == FabricException.NO_SLOT) {
+                    // The count may be wrong now, and only the provider knows.
+                    return;
+                }
+            }
+        }
+    }
+
+    private long errorField(String name) {
+        return Libfabric.field(error, name);
     }
 
     private int describe(Batch batch, long flags) {

@@ -40,6 +40,11 @@ public final class NativeMemory {
         return checked(Glue.call(_ -> (long) Glue.MAP_FILE.invokeExact(descriptor, length)));
     }
 
+    /** Allows writing through a mapping from {@link #mapFile}; false if this process may not write to the file. */
+    public static boolean makeWritable(int descriptor, long address, long length) {
+        return Glue.call(_ -> (int) Glue.MAKE_WRITABLE.invokeExact(descriptor, address, length)) == 0;
+    }
+
     public static void unmap(long address, long length) {
         require(Glue.call(_ -> (int) Glue.UNMAP.invokeExact(address, length)));
     }

@@ -3,6 +3,7 @@ package dev.efatx.loop;
 import dev.efatx.config.Address;
 import dev.efatx.config.Problem;
 import dev.efatx.fabric.Fabric;
+import dev.efatx.http.Route;
 import io.netty.channel.EventLoop;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;

@@ -35,6 +35,11 @@ public final class Waiter {
         activeAt = host.now();
     }
 
+    /** Packets have been announced. */
+    public void expect(long now) {
+        activeAt = now;
+    }
+
     /** Notes a turn, and now and then reads the channel's event queue. Returns whether it did. */
     public boolean turn(long now, int work) {
         if (work > 0) {

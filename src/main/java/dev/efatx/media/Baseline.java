@@ -3,6 +3,7 @@ package dev.efatx.media;
 import dev.efatx.config.Format;
 import dev.efatx.config.StreamSpec;
 import dev.efatx.wire.ExtraData.Config;
+import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -38,6 +38,11 @@ final class MappedFile {
         return NativeMemory.fileSize(descriptor);
     }
 
+    /** For a device that pins only writable pages; efatx still writes nothing. False if the file may only be read. */
+    boolean makeWritable() {
+        return NativeMemory.makeWritable(descriptor, address, length);
+    }
+
     boolean isHeld() {
         return holders.get() > 0;
     }

@@ -50,7 +50,7 @@ public final class Region {
         return inFlight.get();
     }
 
-    /** What covers it, by endpoint. */
+    /** What covers it, by endpoint. An endpoint that copies from it has an empty list. */
     public Map<String, List<Registered>> registrations() {
         Map<String, List<Registered>> byEndpoint = new TreeMap<>();
         registered.forEach((domain, ranges) -> byEndpoint.put(domain.owner(), ranges));

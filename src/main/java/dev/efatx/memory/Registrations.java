@@ -5,12 +5,18 @@ import dev.efatx.fabric.Channel.Registration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The regions that one channel has registered. It belongs to whichever thread owns the channel. */
 public final class Registrations {
+    private static final Logger LOG = LoggerFactory.getLogger(Registrations.class);
+
     private final String owner;
     private final CountedRanges<Registration> ranges;
     private final Set<Region> regions = new HashSet<>();
+    /** Those of them that the device cannot pin. */
+    private final Set<Region> copied = new HashSet<>();
 
     public Registrations(String owner, Channel channel) {
         this.owner = owner;
@@ -21,14 +27,19 @@ public final class Registrations {
         return regions.contains(region);
     }
 
-    /** The registration that holds an address of a covered region. A packet must not reach past its end. */
+    /** Whether a covered region has no registration, so that its bytes must be copied into the packets. */
+    public boolean copies(Region region) {
+        return !copied.isEmpty() && copied.contains(region);
+    }
+
+    /** The registration that holds an address of a region that is not copied. A packet must not reach past its end. */
     public Registration at(long address) {
         return ranges.at(address).registration();
     }
 
     /** How many registrations a range of a covered region lies in. */
     public int pieces(long address, long length) {
-        return ranges.overlapping(address, address + length).size();
+        return Math.max(1, ranges.overlapping(address, address + length).size());
     }
 
     /** Registers a region, unless its memory has gone meanwhile. Blocks. */
@@ -38,7 +49,13 @@ public final class Registrations {
             return;
         }
         try {
-            ranges.acquire(region.address(), region.address() + region.length());
+            if (!pin(region) && !(region.file().makeWritable() && pin(region))) {
+                copied.add(region);
+                LOG.warn(
+                        "endpoint {} copies from region {}: the device pins only writable memory, so let efatx write to the file to save the copy",
+                        owner,
+                        region.name());
+            }
         } catch (RuntimeException e) {
             region.file().release();
             throw e;
@@ -55,7 +72,9 @@ public final class Registrations {
     public void removeFinished() {
         for (Region region : List.copyOf(regions)) {
             if (region.isFinished()) {
-                ranges.release(region.address(), region.address() + region.length());
+                if (!copied.contains(region)) {
+                    ranges.release(region.address(), region.address() + region.length());
+                }
                 forget(region);
             }
         }
@@ -71,7 +90,17 @@ public final class Registrations {
         return owner;
     }
 
+    private boolean pin(Region region) {
+        try {
+            ranges.acquire(region.address(), region.address() + region.length());
+            return true;
+        } catch (Channel.Unwritable e) {
+            return false;
+        }
+    }
+
     private void forget(Region region) {
+        copied.remove(region);
         regions.remove(region);
         region.show(this, null);
         region.file().release();
@@ -82,10 +111,12 @@ public final class Registrations {
             long file = region.file().address();
             region.show(
                     this,
-                    ranges.overlapping(region.address(), region.address() + region.length()).stream()
-                            .map(piece -> new Region.Registered(
-                                    piece.start() - file, piece.end() - piece.start(), piece.users()))
-                            .toList());
+                    copied.contains(region)
+                            ? List.of()
+                            : ranges.overlapping(region.address(), region.address() + region.length()).stream()
+                                    .map(piece -> new Region.Registered(
+                                            piece.start() - file, piece.end() - piece.start(), piece.users()))
+                                    .toList());
         }
     }
 }

@@ -22,7 +22,7 @@ final class Inbox {
     private static final int POSTED_BYTES = 1 << 20;
 
     /** How much may arrive ahead of a packet that is delayed. */
-    static final int HELD_BYTES = 32 << 20;
+    private static final int HELD_BYTES = 32 << 20;
 
     private static final int MAX_HELD = 8192;
 
@@ -45,7 +45,7 @@ final class Inbox {
     Inbox(Channel channel, int packetSize) {
         this.channel = channel;
         this.packetSize = packetSize;
-        stride = (packetSize + 63) & -64;
+        stride = stride(packetSize);
         target = posted(channel.offer(), packetSize);
         batch = new Batch(target);
         free = new int[slots(channel.offer(), packetSize)];
@@ -70,6 +70,11 @@ final class Inbox {
 
     static int slots(Offer offer, int packetSize) {
         return posted(offer, packetSize) + Math.clamp(HELD_BYTES / packetSize, 16, MAX_HELD);
+    }
+
+    /** What one transmitter's channel pins. */
+    static long pinnedBytes(Offer offer, int packetSize) {
+        return offer.pinnedBytes((long) slots(offer, packetSize) * stride(packetSize), posted(offer, packetSize));
     }
 
     Channel channel() {
@@ -125,8 +130,12 @@ final class Inbox {
         memory.close();
     }
 
+    private static int stride(int packetSize) {
+        return (packetSize + 63) & -64;
+    }
+
     /** A device drops or retries what finds no buffer, so it gets many; a socket just waits. */
-    private static int posted(Offer offer, int packetSize) {
+    static int posted(Offer offer, int packetSize) {
         return Math.min(
                 offer.receiveQueue(), offer.provider().isEfa() ? 1024 : Math.clamp(POSTED_BYTES / packetSize, 4, 64));
     }

@@ -23,6 +23,23 @@ record Offers(ReceiverSpec spec, Map<Provider, Offer> byProvider) {
     /** What was agreed with one transmitter. */
     record Deal(Offer offer, int packetSize, boolean checksum) {}
 
+    /** Asks the host. Blocks, and refuses if no provider can be used. */
+    static Offers find(ReceiverSpec spec, Fabric fabric) {
+        return new Offers(spec, spec.transport().offers(fabric, Offers::transmitterBytes));
+    }
+
+    /** What a transmitter pins on an offer, in packets of the usual size. */
+    static long transmitterBytes(Offer offer) {
+        return Inbox.pinnedBytes(
+                offer,
+                offer.provider().isEfa() ? Math.max(CDI_EFA_BUFFER, offer.maxPacketSize()) : offer.bestPacketSize());
+    }
+
+    /** The same on the best provider. */
+    long transmitterBytes() {
+        return transmitterBytes(byProvider.values().iterator().next());
+    }
+
     Message.Welcome welcome() {
         return new Message.Welcome(byProvider.keySet(), spec.maxPayloadSize());
     }
@@ -61,6 +78,7 @@ record Offers(ReceiverSpec spec, Map<Provider, Offer> byProvider) {
                                 localIp,
                                 port,
                                 Inbox.slots(deal.offer(), deal.packetSize()),
+                                Inbox.posted(deal.offer(), deal.packetSize()),
                                 !host.busyPoll()));
                 return new Inbox(channel, deal.packetSize());
             } catch (FabricException e) {

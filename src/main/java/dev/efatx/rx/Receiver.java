@@ -2,8 +2,10 @@ package dev.efatx.rx;
 
 import dev.efatx.config.Address;
 import dev.efatx.config.Cidr;
+import dev.efatx.config.MemoryBudget;
 import dev.efatx.config.Problem;
 import dev.efatx.config.ReceiverSpec;
+import dev.efatx.config.Values;
 import dev.efatx.events.Fault;
 import dev.efatx.loop.Agent;
 import dev.efatx.loop.Control;
@@ -18,6 +20,7 @@ import io.vertx.core.Promise;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.net.InetAddress;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -43,6 +46,7 @@ final class Receiver implements Agent {
             @Nullable Sink sink,
             long count,
             List<Cidr> allowedSenders,
+            MemoryBudget budget,
             Consumer<Fault> onFault) {}
 
     private final Host host;
@@ -51,12 +55,14 @@ final class Receiver implements Agent {
     private final Credits credits;
     private final Figures figures = new Figures();
     private final Map<Address, Session> sessions = new LinkedHashMap<>();
+    private final Map<Session, Long> pinned = new HashMap<>();
     private final Host.Turn turn;
     private final Promise<Void> done = Promise.promise();
     private final Promise<Void> closed = Promise.promise();
     private @Nullable Fault lastError;
     private long closeAt = NEVER;
     private long usedAt;
+    private long borrowed;
     private boolean shut;
 
     Receiver(Host host, Parts parts) {
@@ -79,12 +85,12 @@ final class Receiver implements Agent {
             Sink.@Nullable Opener opener,
             long count,
             List<Cidr> allowedSenders,
+            MemoryBudget budget,
             Consumer<Fault> onFault) {
         Promise<Receiver> opened = Promise.promise();
         Future<Receiver> ready = opened.future();
         host.offload(() -> Map.entry(
-                        host.route(spec.listen().host()).remote().getHostAddress(),
-                        new Offers(spec, spec.transport().offers(host.fabric(), Inbox.HELD_BYTES))))
+                        host.route(spec.listen().host()).remote().getHostAddress(), Offers.find(spec, host.fabric())))
                 .compose(found -> host.bind(new Address(found.getKey(), listenPort), (from, bytes) -> {
                             if (ready.succeeded()) {
                                 ready.result().receive(from, bytes);
@@ -98,6 +104,7 @@ final class Receiver implements Agent {
                                         opener == null ? null : opener.open(),
                                         count,
                                         allowedSenders,
+                                        budget,
                                         onFault))
                                 .map(parts -> new Receiver(host, parts))
                                 .recover(failure -> port.close().transform(_ -> Future.failedFuture(failure)))))
@@ -179,7 +186,19 @@ final class Receiver implements Agent {
         }
     }
 
+    /** Counts what a session's channel will pin, or refuses. One transmitter's share is the receiver's own. */
+    void pin(Session session, long bytes) {
+        pinned.put(session, bytes);
+        if (!settleBudget()) {
+            pinned.remove(session);
+            throw Problem.LIMIT.because("no room for another transmitter's " + Values.roundSize(bytes)
+                    + ": raise the receiver's limits.queueMemory");
+        }
+    }
+
     void ended(Session session) {
+        pinned.remove(session);
+        settleBudget();
         sessions.remove(session.control().peer(), session);
         turn.wake();
     }
@@ -249,6 +268,14 @@ final class Receiver implements Agent {
     @Override
     public String toString() {
         return "receivers/" + parts.name();
+    }
+
+    private boolean settleBudget() {
+        long needed =
+                Math.max(0, pinned.values().stream().mapToLong(Long::longValue).sum() - offers().transmitterBytes());
+        boolean fits = parts.budget().borrow(needed - borrowed);
+        borrowed = fits ? needed : borrowed;
+        return fits;
     }
 
     private void greet(Address from, Datagram reset) {

@@ -1,9 +1,11 @@
 package dev.efatx.rx;
 
 import dev.efatx.config.Cidr;
+import dev.efatx.config.MemoryBudget;
 import dev.efatx.config.Named;
 import dev.efatx.config.ReceiverSpec;
 import dev.efatx.events.Events;
+import dev.efatx.fabric.Offer;
 import dev.efatx.loop.Host;
 import dev.efatx.loop.LoopVerticle;
 import io.vertx.core.Future;
@@ -30,14 +32,27 @@ public final class Receivers extends Named<ReceiverHandle> {
     private final List<? extends Host> hosts;
     private final Events events;
     private final List<Cidr> allowedSenders;
+    private final MemoryBudget budget;
     private final Map<String, Output> outputs = new ConcurrentHashMap<>();
     private final AtomicInteger opened = new AtomicInteger();
 
-    public Receivers(List<? extends Host> hosts, Events events, List<Cidr> allowedSenders) {
+    public Receivers(List<? extends Host> hosts, Events events, List<Cidr> allowedSenders, MemoryBudget budget) {
         super("receiver");
         this.hosts = hosts;
         this.events = events;
         this.allowedSenders = allowedSenders;
+        this.budget = budget;
+    }
+
+    /** What one transmitter pins at a receiver, in packets of the usual size. */
+    public static long transmitterBytes(Offer offer) {
+        return Offers.transmitterBytes(offer);
+    }
+
+    /** Refuses a spec that cannot work on this host, and gives what one transmitter will pin. */
+    public Future<Long> check(ReceiverSpec spec) {
+        return LoopVerticle.blocking(
+                () -> Offers.find(spec, hosts.getFirst().fabric()).transmitterBytes());
     }
 
     /** Creates or replaces a receiver. If that fails, the old one is still there, or there again if its output can be. */
@@ -50,7 +65,7 @@ public final class Receivers extends Named<ReceiverHandle> {
         if (old.address().port() != spec.listen().port()) {
             return open(name, spec, output).compose(handle -> old.close().map(handle));
         }
-        return check(spec, output)
+        return check(output)
                 .compose(_ -> delete(name))
                 .compose(_ -> open(name, spec, output)
                         .recover(failure ->
@@ -69,9 +84,8 @@ public final class Receivers extends Named<ReceiverHandle> {
     }
 
     /** Finds what can be found before the port has to be given up. */
-    private Future<?> check(ReceiverSpec spec, Output output) {
+    private Future<?> check(Output output) {
         return LoopVerticle.blocking(() -> {
-            spec.transport().offers(hosts.getFirst().fabric(), Inbox.HELD_BYTES);
             if (output.sink() != null) {
                 output.sink().check();
             }
@@ -89,7 +103,15 @@ public final class Receivers extends Named<ReceiverHandle> {
         return LoopVerticle.ask(
                         host,
                         () -> Receiver.open(
-                                host, name, spec, port, output.sink(), output.count(), allowedSenders, events::report))
+                                host,
+                                name,
+                                spec,
+                                port,
+                                output.sink(),
+                                output.count(),
+                                allowedSenders,
+                                budget,
+                                events::report))
                 .map(receiver -> {
                     ReceiverHandle handle = new ReceiverHandle(name, receiver);
                     byName.put(name, handle);

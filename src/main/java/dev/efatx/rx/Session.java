@@ -275,6 +275,7 @@ final class Session implements Agent {
         Offers.Deal deal;
         try {
             deal = receiver.offers().deal(command);
+            receiver.pin(this, Inbox.pinnedBytes(deal.offer(), deal.packetSize()));
         } catch (EfatxException e) {
             fail(Reason.REFUSED, "refused", Problem.detail(e));
             return;
@@ -330,6 +331,10 @@ final class Session implements Agent {
                 && (demandNumber < 0 || (short) (number - demandNumber) > 0)) {
             demandNumber = number;
             account.demand(demand);
+            if (demand.busy() && data != null) {
+                data.waiter().expect(host.now());
+                turn.wake();
+            }
         }
         if (up) {
             report(new Datagram.Ack(Command.PING, number), host.now());
@@ -401,7 +406,8 @@ final class Session implements Agent {
                                 reported,
                                 account.granted(),
                                 data.sequencer().taken() + receiver.store().sinkProgress(),
-                                account.mustGiveBack()));
+                                account.mustGiveBack(),
+                                ending == null && !isStalled()));
     }
 
     private void say(Datagram.Body body, @Nullable Message message) {

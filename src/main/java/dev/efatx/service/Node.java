@@ -1,5 +1,6 @@
 package dev.efatx.service;
 
+import dev.efatx.config.MemoryBudget;
 import dev.efatx.config.ServiceConfig;
 import dev.efatx.events.Events;
 import dev.efatx.fabric.Fabric;
@@ -31,10 +32,12 @@ public final class Node {
         List<LoopVerticle> transmit = loops(config.transmit(), fabric);
         List<LoopVerticle> receive = loops(config.receive(), fabric);
         loops = Stream.concat(transmit.stream(), receive.stream()).toList();
+        MemoryBudget budget = new MemoryBudget(config.limits().queueMemory());
         resources = new Resources(
                 config,
+                budget,
                 new Endpoints(transmit, events, config.allowedRemotes()),
-                new Receivers(receive, events, config.allowedSenders()));
+                new Receivers(receive, events, config.allowedSenders(), budget));
     }
 
     public Events events() {

@@ -2,6 +2,7 @@ package dev.efatx.service;
 
 import dev.efatx.config.EndpointSpec;
 import dev.efatx.config.FileRoots;
+import dev.efatx.config.MemoryBudget;
 import dev.efatx.config.Problem;
 import dev.efatx.config.ReceiverSpec;
 import dev.efatx.config.RegionSpec;
@@ -29,6 +30,7 @@ import java.util.function.UnaryOperator;
 /** Every change to a node's endpoints, receivers and regions. They run one at a time, and a refused one changes nothing. */
 public final class Resources {
     private final ServiceConfig config;
+    private final MemoryBudget budget;
     private final Keeper keeper = new Keeper();
     private final Endpoints endpoints;
     private final Receivers receivers;
@@ -36,7 +38,10 @@ public final class Resources {
     private final AtomicReference<Future<?>> lastChange = new AtomicReference<>(Future.succeededFuture());
     private volatile boolean draining;
 
-    Resources(ServiceConfig config, Endpoints endpoints, Receivers receivers) {
+    private volatile boolean starting;
+
+    Resources(ServiceConfig config, MemoryBudget budget, Endpoints endpoints, Receivers receivers) {
+        this.budget = budget;
         this.config = config;
         this.endpoints = endpoints;
         this.receivers = receivers;
@@ -93,7 +98,9 @@ public final class Resources {
                 saved -> saved.withEndpoint(name, null),
                 () -> endpoints.find(name) == null && keeper.saved().endpoints().containsKey(name)
                         ? Future.succeededFuture()
-                        : endpoints.delete(name, "the endpoint was deleted")));
+                        : endpoints
+                                .delete(name, "the endpoint was deleted")
+                                .andThen(_ -> budget.remove("endpoints/" + name))));
     }
 
     /** A receiver that appends to its spec's file, or discards. */
@@ -121,7 +128,7 @@ public final class Resources {
                 saved -> saved.withReceiver(name, null),
                 () -> receivers.find(name) == null && keeper.saved().receivers().containsKey(name)
                         ? Future.succeededFuture()
-                        : receivers.delete(name)));
+                        : receivers.delete(name).andThen(_ -> budget.remove("receivers/" + name))));
     }
 
     public Future<Put<SharedRegions.Entry>> putRegion(String name, RegionSpec spec, Caller caller) {
@@ -143,6 +150,11 @@ public final class Resources {
             }
             return Future.succeededFuture();
         }));
+    }
+
+    /** While it starts, what connections pin is counted but refuses nothing: a stored file must open whole. */
+    void starting(boolean now) {
+        starting = now;
     }
 
     /** Locks stateDir, and gives what it holds. */
@@ -175,14 +187,33 @@ public final class Resources {
         Map<String, EndpointSpec> specs = endpointSpecs();
         specs.put(name, spec);
         config.limits().check(specs, receiverSpecs(), regions.all().size());
-        return endpoints.check(spec, roots(caller)).compose(_ -> endpoints.put(name, spec, roots(caller), started));
+        return endpoints
+                .check(spec, roots(caller))
+                .compose(pinned -> withinBudget(
+                        "endpoints/" + name,
+                        spec.queueSize() + pinned,
+                        () -> endpoints.put(name, spec, roots(caller), started)));
     }
 
     private Future<ReceiverHandle> openReceiver(String name, ReceiverSpec spec, Receivers.Output output) {
         Map<String, ReceiverSpec> specs = receiverSpecs();
         specs.put(name, spec);
         config.limits().check(endpointSpecs(), specs, regions.all().size());
-        return receivers.put(name, spec, output);
+        return receivers
+                .check(spec)
+                .compose(pinned -> withinBudget(
+                        "receivers/" + name, spec.bufferSize() + pinned, () -> receivers.put(name, spec, output)));
+    }
+
+    private <T> Future<T> withinBudget(String resource, long bytes, Supplier<Future<T>> open) {
+        if (!starting) {
+            budget.check(resource, bytes);
+        }
+        return open.get().andThen((_, failure) -> {
+            if (failure == null) {
+                budget.put(resource, bytes);
+            }
+        });
     }
 
     private Map<String, EndpointSpec> endpointSpecs() {

@@ -13,6 +13,7 @@ import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Map;
 
 /** The regions by name. Changes to it must not overlap. */
 public final class SharedRegions extends Named<SharedRegions.Entry> {
@@ -31,7 +32,13 @@ public final class SharedRegions extends Named<SharedRegions.Entry> {
                     .put("spec", spec.toJson())
                     .put("length", region.length())
                     .put("inFlight", region.inFlight())
-                    .put("registrations", registrations);
+                    .put("registrations", registrations)
+                    .put(
+                            "copiedBy",
+                            new JsonArray(region.registrations().entrySet().stream()
+                                    .filter(entry -> entry.getValue().isEmpty())
+                                    .map(Map.Entry::getKey)
+                                    .toList()));
         }
     }
 

@@ -32,7 +32,11 @@ final class Startup {
     }
 
     Future<?> run() {
-        return resources.openState().compose(saved -> createAll().compose(_ -> restoreAll(saved)));
+        resources.starting(true);
+        return resources
+                .openState()
+                .compose(saved -> createAll().compose(_ -> restoreAll(saved)))
+                .andThen(_ -> resources.starting(false));
     }
 
     private Future<?> createAll() {

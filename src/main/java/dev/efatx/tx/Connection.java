@@ -3,6 +3,7 @@ package dev.efatx.tx;
 import dev.efatx.api.EfatxException;
 import dev.efatx.config.Address;
 import dev.efatx.config.Cidr;
+import dev.efatx.config.EndpointSpec;
 import dev.efatx.config.Problem;
 import dev.efatx.config.Values;
 import dev.efatx.fabric.Channel;
@@ -24,13 +25,14 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One attempt to reach the receiver, from a control port of its own, and the connection that comes of it. It never
+ * One attempt to reach the receiver, and the connection that comes of it. It never
  * recovers: when it has a {@link #loss}, its endpoint closes it and makes another.
  */
 final class Connection {
@@ -41,21 +43,26 @@ final class Connection {
     /** A receiver that ends a connection closes its data path too, and its reason may be a moment behind that. */
     private static final long GOODBYE_GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(30);
 
+    /** How long the right address may still answer, after another has. */
+    private static final long STRANGER_GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
     private record Plan(Host.Route route, Map<Provider, Offer> offers) {}
 
-    private record Dialogue(Host.ControlPort port, String localIp, Control control, Handshake handshake) {}
+    private record Dialogue(Plan plan, Control control, Handshake handshake) {}
 
     private record DataPath(Agreement agreement, Sender sender, Heartbeat heartbeat) {}
 
     private final Station station;
     private final Host host;
     private final Host.Turn turn;
+    private final ControlSocket socket;
     private final Extension identity;
     private final String remote;
     private final List<Cidr> allowedRemotes;
     private @Nullable Dialogue dialogue;
     private @Nullable DataPath data;
     private @Nullable Future<Sender> opening;
+    private @Nullable Address stranger;
     private @Nullable Loss loss;
     private long lossAt = Agent.NEVER;
     private long giveUpAt = Agent.NEVER;
@@ -63,16 +70,25 @@ final class Connection {
     private boolean up;
     private boolean closed;
 
-    Connection(Station station, Host.Turn turn, List<Cidr> allowedRemotes) {
+    Connection(Station station, Host.Turn turn, ControlSocket socket, List<Cidr> allowedRemotes) {
         this.station = station;
         this.turn = turn;
+        this.socket = socket;
         this.allowedRemotes = allowedRemotes;
         host = station.host();
         identity = new Extension(station.ledger().transmitter, station.ledger().nextEpoch(), new Message.Hello());
         remote = station.spec().remote().toString();
-        host.offload(this::plan)
-                .compose(this::bind)
-                .onFailure(failure -> lose(Loss.connecting(Problem.of(failure).code(), Problem.detail(failure), null)));
+        call(host.offload(this::plan));
+    }
+
+    /** What this host offers an endpoint, best first. Blocks, and refuses if there is nothing. */
+    static Map<Provider, Offer> offers(EndpointSpec spec, Host host) {
+        return spec.transport()
+                .offers(host.fabric(), offer -> spec.queueSize() + Window.pinnedBytes(offer, spec.packetSize()));
+    }
+
+    boolean peerIsSdk() {
+        return dialogue != null && dialogue.handshake().peerIsSdk();
     }
 
     boolean isUp() {
@@ -145,7 +161,13 @@ final class Connection {
                 ? data.heartbeat().pingAt(!up || data.sender().awaitsStatus())
                 : Agent.NEVER;
         return Math.min(
-                Math.min(control, up ? data.heartbeat().lostAt() : giveUpAt),
+                Math.min(
+                        control,
+                        up
+                                ? Math.min(
+                                        data.heartbeat().lostAt(),
+                                        data.heartbeat().stuckAt())
+                                : giveUpAt),
                 data.sender().restUntil(now));
     }
 
@@ -160,7 +182,12 @@ final class Connection {
             if (dialogue.handshake().peerIsEfatx()) {
                 dialogue.control().goodbye(identity.with(new Message.Goodbye(reason, 0, 0, text)));
             }
-            dialogue.port().close();
+        }
+        socket.hangUp();
+        if (data != null && up && peerIsSdk()) {
+            // After a loss, the receiver may or may not have started to count afresh.
+            OptionalInt next = data.sender().nextPayloadNumber();
+            socket.sdkExpects(loss == null || next.equals(OptionalInt.of(0)) ? next : OptionalInt.empty(), now);
         }
         List<Payload> held = new ArrayList<>();
         if (data != null && up) {
@@ -179,9 +206,12 @@ final class Connection {
     private Plan plan() {
         Host.Route route = host.route(station.spec().remote().host());
         Endpoints.checkAllowed(allowedRemotes, route.remote());
-        return new Plan(
-                route,
-                station.spec().transport().offers(host.fabric(), station.spec().queueSize()));
+        return new Plan(route, offers(station.spec(), host));
+    }
+
+    private void call(Future<Plan> plan) {
+        plan.compose(this::bind)
+                .onFailure(failure -> lose(Loss.connecting(Problem.of(failure).code(), Problem.detail(failure), null)));
     }
 
     private Future<?> bind(Plan plan) {
@@ -189,29 +219,19 @@ final class Connection {
         if (closed) {
             return Future.succeededFuture();
         }
-        String localIp = plan.route().local().getHostAddress();
-        return host.bind(new Address(localIp, 0), this::receive).onSuccess(port -> {
-            if (closed) {
-                port.close();
-                return;
-            }
-            Control control = new Control(
-                    port,
-                    localIp,
-                    new Address(
-                            plan.route().remote().getHostAddress(),
-                            station.spec().remote().port()));
-            dialogue = new Dialogue(
-                    port, localIp, control, new Handshake(station.spec(), plan.offers(), control, identity));
-            giveUpAt = host.now() + handshakeNanos();
-            LOG.debug(
-                    "{}: epoch {} calls {} from port {}",
-                    station.name(),
-                    identity.epoch(),
-                    control.peer(),
-                    port.port());
-            turn.wake();
-        });
+        Address peer = new Address(
+                plan.route().remote().getHostAddress(), station.spec().remote().port());
+        return socket.call(plan.route().local().getHostAddress(), peer, this::receive)
+                .onSuccess(control -> {
+                    if (closed) {
+                        return;
+                    }
+                    dialogue = new Dialogue(
+                            plan, control, new Handshake(station.spec(), plan.offers(), control, socket, identity));
+                    giveUpAt = host.now() + handshakeNanos();
+                    LOG.debug("{}: epoch {} calls {}", station.name(), identity.epoch(), peer);
+                    turn.wake();
+                });
     }
 
     private void receive(Address from, byte[] bytes) {
@@ -225,6 +245,12 @@ final class Connection {
                 ? !from.equals(dialogue.control().peer())
                         || dialogue.handshake().peerIsEfatx()
                 : !identity.sameConnection(extension)) {
+            // Nothing proves that it is the receiver, and it would choose where the payloads go.
+            if (extension == null && stranger == null && dialogue.handshake().isFirstAnswer(datagram)) {
+                stranger = from;
+                giveUpAt = Math.min(giveUpAt, host.now() + STRANGER_GRACE_NANOS);
+                turn.wake();
+            }
             return;
         }
         Message message = extension == null ? null : extension.message();
@@ -254,10 +280,15 @@ final class Connection {
         Agreement agreement;
         boolean answered = with.handshake().wasAnswered();
         try {
-            agreement = with.handshake().answer(datagram, message);
+            agreement = with.handshake().answer(datagram, message, host.now());
         } catch (EfatxException e) {
             lose(Loss.connecting(Loss.REFUSED, "cannot send to " + remote + ": " + e.getMessage(), null));
             return;
+        }
+        if (with.handshake().needsNewPort()) {
+            dialogue = null;
+            socket.leave();
+            call(Future.succeededFuture(with.plan()));
         }
         if (!answered && with.handshake().wasAnswered()) {
             giveUpAt = host.now() + LONGEST_HANDSHAKE_NANOS;
@@ -275,7 +306,7 @@ final class Connection {
             return;
         }
         giveUpAt = Agent.NEVER;
-        opening = host.offload(() -> open(agreement, with.localIp(), datagram.address()));
+        opening = host.offload(() -> open(agreement, with.plan().route().local().getHostAddress(), datagram.address()));
         opening.onFailure(failure -> lose(Loss.connecting(
                         Loss.DATA_PATH,
                         "cannot open the data path to " + remote + ": " + Problem.detail(failure),
@@ -307,6 +338,7 @@ final class Connection {
                             localIp,
                             0,
                             slots,
+                            0,
                             !host.busyPoll()));
             channel.connect(peer.bytes());
             Sender sender = new Sender(station, agreement, channel, window);
@@ -324,6 +356,7 @@ final class Connection {
     private void converse(DataPath path, Datagram datagram, @Nullable Message message, long now) {
         if (message instanceof Message.Status status
                 && status.token() == path.agreement().token()) {
+            path.heartbeat().peerReads(status.reading());
             if (path.sender().status(status, now)) {
                 path.heartbeat().moved(now);
             }
@@ -358,32 +391,59 @@ final class Connection {
         Heartbeat heartbeat = path.heartbeat();
         Sender sender = path.sender();
         boolean efatx = path.agreement().efatx();
-        heartbeat.heard(sender.completedAt());
+        // An EFA device confirms packets for a process that is frozen, and an efatx peer reports often enough.
+        if (!efatx || !path.agreement().offer().provider().isEfa()) {
+            heartbeat.heard(sender.completedAt());
+        }
+        heartbeat.completed(sender.completedAt());
         heartbeat.moved(sender.completedAt());
         if (up && now >= heartbeat.lostAt()) {
             lose(Loss.of(
                     Cause.CONNECTION_LOST,
                     "ping",
-                    "the receiver at " + remote + " has been silent for "
-                            + Values.format(
-                                    Duration.ofNanos(station.spec().transport().peerTimeoutNanos(efatx)))));
+                    "the receiver at " + remote + " has been silent for " + peerTimeout(efatx)));
+        } else if (up && now >= heartbeat.stuckAt()) {
+            lose(new Loss(
+                    Loss.DATA_PATH,
+                    Cause.CONNECTION_LOST,
+                    "send",
+                    "the control port " + remote + " answers, but the data path has carried nothing for "
+                            + peerTimeout(efatx),
+                    null,
+                    dataPathHint(path)));
         } else if ((up || efatx)
                 && (sender.credit().hasNews() || now >= heartbeat.pingAt(!up || sender.awaitsStatus()))) {
             control.send(
                     new Datagram.Request(Command.PING, true),
                     efatx ? identity.with(sender.credit().demand()) : null);
-            heartbeat.pinged(now);
+            if (heartbeat.isBeat(now)) {
+                sender.probe();
+            }
+            heartbeat.pinged(now, sender.hasSendsPending());
         }
+    }
+
+    private String peerTimeout(boolean efatx) {
+        return Values.format(Duration.ofNanos(station.spec().transport().peerTimeoutNanos(efatx)));
+    }
+
+    private static String dataPathHint(DataPath path) {
+        return path.agreement().offer().provider().isEfa()
+                ? "check that the security group allows all traffic to and from itself"
+                : "check that no firewall blocks the receiver's TCP data port; its dataPorts and advertise settings fix port and address";
     }
 
     private Loss unanswered() {
         if (data != null) {
+            return Loss.connecting(Loss.DATA_PATH, dataPathFails(), dataPathHint(data));
+        }
+        if (stranger != null && !wasAnswered()) {
             return Loss.connecting(
-                    Loss.DATA_PATH,
-                    dataPathFails(),
-                    data.agreement().offer().provider().isEfa()
-                            ? "check that the security group allows all traffic to and from itself"
-                            : "check that no firewall blocks the receiver's TCP data port; its dataPorts and advertise settings fix port and address");
+                    Loss.REFUSED,
+                    "a call to " + remote + " was answered from " + stranger
+                            + ", which cannot be told from another host",
+                    "make that the remote, or give the CDI SDK --bind_ip "
+                            + station.spec().remote().host());
         }
         return wasAnswered()
                 ? Loss.connecting(Loss.NO_ANSWER, remote + " answered, but did not finish the handshake", null)

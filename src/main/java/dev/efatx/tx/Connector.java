@@ -20,11 +20,15 @@ final class Connector {
     private static final long FIRST_BACKOFF_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
     private static final long LAST_BACKOFF_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
+    /** An SDK receiver rebuilds its endpoint for each Reset, so it is called so many times more slowly. */
+    private static final int SDK_BACKOFF = 4;
+
     /** Each close that hangs holds a thread and a domain. */
     private static final int MAX_CLOSING = 8;
 
     private final Station station;
     private final Host.Turn turn;
+    private final ControlSocket socket;
     private final List<Cidr> allowedRemotes;
     private final Runnable onState;
     private final Consumer<Fault> onFault;
@@ -38,12 +42,23 @@ final class Connector {
     private int closing;
     private @Nullable Promise<Void> released;
 
-    Connector(Station station, Host.Turn turn, List<Cidr> allowedRemotes, Runnable onState, Consumer<Fault> onFault) {
+    Connector(
+            Station station,
+            Host.Turn turn,
+            ControlSocket socket,
+            List<Cidr> allowedRemotes,
+            Runnable onState,
+            Consumer<Fault> onFault) {
+        this.socket = socket;
         this.station = station;
         this.turn = turn;
         this.allowedRemotes = allowedRemotes;
         this.onState = onState;
         this.onFault = onFault;
+    }
+
+    ControlSocket socket() {
+        return socket;
     }
 
     State state() {
@@ -113,6 +128,7 @@ final class Connector {
     /** Ends the connection. If it was up, all that is pending fails; otherwise payloads go on waiting. */
     void lose(Loss loss, long now) {
         boolean wasUp = connection != null && connection.isUp();
+        int slower = connection != null && connection.peerIsSdk() ? SDK_BACKOFF : 1;
         Fault fault = new Fault(
                 station.resource(),
                 loss.code(),
@@ -127,7 +143,7 @@ final class Connector {
         if (wasUp) {
             station.ledger().resets++;
         }
-        connectAt = now + backoffNanos;
+        connectAt = now + slower * backoffNanos;
         backoffNanos = Math.min(2 * backoffNanos, LAST_BACKOFF_NANOS);
         onFault.accept(fault);
         if (!loss.code().equals(Loss.NO_ANSWER)) {
@@ -147,7 +163,7 @@ final class Connector {
     int work(long now) {
         if (connection == null) {
             if (now >= connectAt && closing < MAX_CLOSING) {
-                connection = new Connection(station, turn, allowedRemotes);
+                connection = new Connection(station, turn, socket, allowedRemotes);
             }
             return 0;
         }

@@ -78,6 +78,11 @@ final class Credit {
         return news;
     }
 
+    /** Has the receiver told that payloads are coming, which wakes one that polls. */
+    void announce() {
+        news = true;
+    }
+
     Demand demand() {
         news = false;
         return new Demand(wanted, seen, returned, busy);

@@ -44,12 +44,20 @@ final class Endpoint implements Agent {
     private boolean lingering;
     private long workedAt;
 
-    Endpoint(String name, EndpointSpec spec, Host host, Ledger ledger, List<Cidr> allowedRemotes, Observer observer) {
+    Endpoint(
+            String name,
+            EndpointSpec spec,
+            Host host,
+            Ledger ledger,
+            ControlSocket socket,
+            List<Cidr> allowedRemotes,
+            Observer observer) {
         this.observer = observer;
         station = new Station(name, spec, host, ledger, this::wake);
         backlog = station.backlog();
         turn = host.add(this);
-        connector = new Connector(station, turn, allowedRemotes, () -> observer.stateChanged(this), this::report);
+        connector =
+                new Connector(station, turn, socket, allowedRemotes, () -> observer.stateChanged(this), this::report);
     }
 
     Station station() {

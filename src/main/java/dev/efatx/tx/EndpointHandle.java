@@ -57,6 +57,7 @@ public final class EndpointHandle {
             EndpointSpec spec,
             Host host,
             Ledger ledger,
+            ControlSocket socket,
             Events events,
             List<Cidr> allowedRemotes,
             FileRoots roots) {
@@ -65,7 +66,7 @@ public final class EndpointHandle {
         this.host = host;
         this.events = events;
         this.roots = roots;
-        endpoint = new Endpoint(name, spec, host, ledger, allowedRemotes, new Endpoint.Observer() {
+        endpoint = new Endpoint(name, spec, host, ledger, socket, allowedRemotes, new Endpoint.Observer() {
             @Override
             public void stateChanged(Endpoint changed) {
                 publishState(changed);

@@ -30,12 +30,15 @@ public final class Endpoints extends Named<EndpointHandle> {
         this.allowedRemotes = allowedRemotes;
     }
 
-    /** Refuses a spec that cannot work on this host, without changing anything. */
-    public Future<?> check(EndpointSpec spec, FileRoots roots) {
+    /** What a connection pins beside its queue, in packets of the usual size. */
+    public static long connectionBytes(Offer offer) {
+        return Window.pinnedBytes(offer, null);
+    }
+
+    /** Refuses a spec that cannot work on this host, without changing anything. Gives what its connection will pin. */
+    public Future<Long> check(EndpointSpec spec, FileRoots roots) {
         return LoopVerticle.blocking(() -> {
-            Host host = hosts.getFirst();
-            Offer best = spec.transport()
-                    .offers(host.fabric(), spec.queueSize())
+            Offer best = Connection.offers(spec, hosts.getFirst())
                     .values()
                     .iterator()
                     .next();
@@ -57,7 +60,7 @@ public final class Endpoints extends Named<EndpointHandle> {
                         EndpointHandle.wholeUnit(
                                 spec, source.streamsFed(spec.streams()).getFirst()));
             }
-            return true;
+            return Window.pinnedBytes(best, spec.packetSize());
         });
     }
 
@@ -67,7 +70,8 @@ public final class Endpoints extends Named<EndpointHandle> {
         Host host = old != null ? old.host() : leastLoaded();
         return LoopVerticle.ask(host, () -> {
             Ledger ledger = old != null ? old.endpoint().station().ledger() : new Ledger(host);
-            EndpointHandle handle = new EndpointHandle(name, spec, host, ledger, events, allowedRemotes, roots);
+            ControlSocket socket = old != null ? old.endpoint().connector().socket() : new ControlSocket(host);
+            EndpointHandle handle = new EndpointHandle(name, spec, host, ledger, socket, events, allowedRemotes, roots);
             if (old != null) {
                 old.retire();
             }
@@ -85,6 +89,7 @@ public final class Endpoints extends Named<EndpointHandle> {
         byName.remove(name);
         return LoopVerticle.ask(handle.host(), () -> {
             handle.endpoint().close(why);
+            handle.endpoint().connector().socket().close();
             return Future.succeededFuture();
         });
     }

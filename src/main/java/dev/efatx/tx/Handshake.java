@@ -13,6 +13,7 @@ import dev.efatx.wire.Message;
 import dev.efatx.wire.Version;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -24,15 +25,25 @@ final class Handshake {
     private final EndpointSpec spec;
     private final Map<Provider, Offer> offers;
     private final Control control;
+    private final ControlSocket socket;
     private final Extension identity;
     private Message.@Nullable Welcome welcome;
     private @Nullable Offer chosen;
-    private int latest;
+    /** Whether it must first find out, by a ping, if an SDK receiver still knows this port. */
+    private boolean asking;
+
+    private boolean needsNewPort;
+    private int firstPayloadNumber;
+    private int latest = -1;
     private long retryNanos = FIRST_RETRY_NANOS;
     private long retryAt;
     private long peerTimeoutNanos = Long.MAX_VALUE;
 
-    Handshake(EndpointSpec spec, Map<Provider, Offer> offers, Control control, Extension identity) {
+    Handshake(
+            EndpointSpec spec, Map<Provider, Offer> offers, Control control, ControlSocket socket, Extension identity) {
+        this.socket = socket;
+        asking = socket.mayBeRemembered();
+        retryAt = socket.quietUntil();
         this.spec = spec;
         this.offers = offers;
         this.control = control;
@@ -45,6 +56,19 @@ final class Handshake {
 
     boolean peerIsEfatx() {
         return welcome != null;
+    }
+
+    boolean peerIsSdk() {
+        return chosen != null && welcome == null;
+    }
+
+    boolean needsNewPort() {
+        return needsNewPort;
+    }
+
+    /** Whether a datagram acknowledges the Reset that nobody has answered yet. */
+    boolean isFirstAnswer(Datagram datagram) {
+        return chosen == null && datagram.body().equals(new Datagram.Ack(Command.RESET, latest));
     }
 
     /** The silence after which an efatx receiver gives us up. */
@@ -61,7 +85,10 @@ final class Handshake {
         if (now < retryAt) {
             return;
         }
-        if (chosen == null) {
+        if (asking) {
+            latest = control.send(new Datagram.Request(Command.PING, true), null);
+        } else if (chosen == null) {
+            control.speak(Version.UNAGREED);
             latest = control.send(new Datagram.Request(Command.RESET, true), identity);
         } else {
             int timeoutMillis = (int) Math.min(
@@ -84,7 +111,11 @@ final class Handshake {
      * @throws dev.efatx.api.EfatxException if there can be none
      */
     @Nullable
-    Agreement answer(Datagram datagram, @Nullable Message message) {
+    Agreement answer(Datagram datagram, @Nullable Message message, long now) {
+        if (asking) {
+            recall(datagram, now);
+            return null;
+        }
         // The SDK starts afresh on each repeated command, so only its answer to the last one holds.
         if (!(datagram.body() instanceof Datagram.Ack ack) || (message == null && ack.number() != latest)) {
             return null;
@@ -106,6 +137,20 @@ final class Handshake {
         return null;
     }
 
+    /** An SDK that does not know the port answers in the older layout. A Reset leaves it open what it expects. */
+    private void recall(Datagram answer, long now) {
+        boolean acknowledged = answer.body().equals(new Datagram.Ack(Command.PING, latest));
+        OptionalInt first = acknowledged ? socket.resume(!answer.version().isV1()) : OptionalInt.empty();
+        if (first.isPresent()) {
+            asking = false;
+            firstPayloadNumber = first.getAsInt();
+            retryAt = 0;
+            retryNanos = FIRST_RETRY_NANOS;
+        } else if (acknowledged || answer.is(Command.RESET)) {
+            needsNewPort = socket.mayLeave(now);
+        }
+    }
+
     private Offer choose(Message.Welcome peer) {
         return offers.values().stream()
                 .filter(offer -> peer.providers().contains(offer.provider()))
@@ -124,7 +169,7 @@ final class Handshake {
             throw refusal(
                     "the receiver is a CDI SDK on provider " + needed + ", and this endpoint has " + offers.keySet());
         }
-        if (packetSize(offer) > offer.cdiPacketSize() && needed == Provider.SOCKETS) {
+        if (spec.packetSize() != null && spec.packetSize() > offer.cdiPacketSize()) {
             throw refusal("the receiver is a CDI SDK, which takes packets of at most " + offer.cdiPacketSize()
                     + " bytes: lower packetSize, or leave it out");
         }
@@ -136,7 +181,7 @@ final class Handshake {
             throw refusal(version.tooOld(!version.isV1()));
         }
         control.speak(version.agreed());
-        return new Agreement(false, offer, packetSize(offer), false, 0, Integer.MAX_VALUE);
+        return new Agreement(false, offer, packetSize(offer), false, 0, Integer.MAX_VALUE, firstPayloadNumber);
     }
 
     private Agreement agree(Offer offer, Message.Welcome peer, Message.Terms terms) {
@@ -145,7 +190,7 @@ final class Handshake {
             throw refusal("the receiver takes packets of only " + packetSize + " bytes");
         }
         peerTimeoutNanos = TimeUnit.MILLISECONDS.toNanos(Math.max(1, terms.peerTimeoutMillis()));
-        return new Agreement(true, offer, packetSize, spec.checksum(), terms.token(), peer.maxPayloadSize());
+        return new Agreement(true, offer, packetSize, spec.checksum(), terms.token(), peer.maxPayloadSize(), 0);
     }
 
     private int packetSize(Offer offer) {

@@ -2,7 +2,7 @@ package dev.efatx.tx;
 
 import java.util.concurrent.TimeUnit;
 
-/** When to ping, and when silence means that the peer is lost. */
+/** When to ping, when silence means that the peer is lost, and when stuck sends mean that the data path is. */
 final class Heartbeat {
     /** An SDK receiver that has restarted shows it only in its answer to a ping. */
     private static final long LONGEST_INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -18,7 +18,11 @@ final class Heartbeat {
     private long heardAt;
     private long pingedAt;
     private long movedAt;
+    private long completedAt;
+    private long stuckSince;
     private int unanswered;
+    private int stuckBeats;
+    private boolean peerReads = true;
     private long nudgeNanos = FIRST_NUDGE_NANOS;
 
     Heartbeat(long timeoutNanos, long peersTimeoutNanos, long now) {
@@ -49,8 +53,27 @@ final class Heartbeat {
         return awaitingReport ? Math.min(regular, Math.max(pingedAt, movedAt) + nudgeNanos) : regular;
     }
 
-    void pinged(long now) {
-        if (now >= nextBeat()) {
+    /** The data path has carried something. */
+    void completed(long at) {
+        if (at > completedAt) {
+            completedAt = at;
+            stuckBeats = 0;
+        }
+    }
+
+    /** A receiver that has stopped taking packets holds sends up by itself. */
+    void peerReads(boolean reads) {
+        peerReads = reads;
+    }
+
+    boolean isBeat(long now) {
+        return now >= nextBeat();
+    }
+
+    void pinged(long now, boolean sendsPending) {
+        if (isBeat(now)) {
+            stuckSince = stuckBeats == 0 ? Math.max(completedAt, now - intervalNanos) : stuckSince;
+            stuckBeats = sendsPending && peerReads && unanswered < 2 ? stuckBeats + 1 : 0;
             unanswered++;
         }
         pingedAt = now;
@@ -60,6 +83,13 @@ final class Heartbeat {
     /** Beats fall on multiples of the interval, so that a loop wakes once for all of its idle endpoints. */
     private long nextBeat() {
         return (pingedAt / intervalNanos + 1) * intervalNanos;
+    }
+
+    /** When sends will have been stuck for too long, towards a peer that answers and says that it reads. */
+    long stuckAt() {
+        return stuckBeats < UNANSWERED_PINGS || unanswered > 1 || !peerReads
+                ? Long.MAX_VALUE
+                : stuckSince + timeoutNanos;
     }
 
     long lostAt() {

@@ -41,7 +41,7 @@ record Loss(
                 cause.toString(),
                 cause,
                 "send",
-                "a send to " + peer + " failed in " + failure.operation(),
+                "a send on the data path to " + peer + " failed in " + failure.operation(),
                 failure.providerText(),
                 failure.hint());
     }

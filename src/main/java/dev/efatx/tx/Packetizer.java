@@ -12,6 +12,7 @@ import dev.efatx.wire.PacketHeader;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.OptionalInt;
 
 /** Turns payloads into packets: a header in the window, and a body where the payload lies. Small ones are bundled. */
 final class Packetizer {
@@ -34,7 +35,8 @@ final class Packetizer {
     private final Checksum checksum = new Checksum();
     private final int bundleBytes;
     private final int largestBundled;
-    private int probes;
+    private long probes;
+    private boolean inPayload;
     private int payloadNumber;
 
     /** How much of the current payload is in packets. */
@@ -45,6 +47,7 @@ final class Packetizer {
     private int bundled;
 
     Packetizer(EndpointSpec spec, Agreement agreement, Window window, Registrations regions, long queueDescriptor) {
+        payloadNumber = agreement.firstPayloadNumber();
         this.agreement = agreement;
         this.window = window;
         this.regions = regions;
@@ -59,11 +62,13 @@ final class Packetizer {
                 : 0;
     }
 
-    /** The memory that one packet needs in the window. */
+    /** The memory that one packet needs in the window: all of it, if it may be a bundle or from a region that is copied. */
     static int slotBytes(Agreement agreement) {
         return Math.max(
                 PacketHeader.MAX_LENGTH + ExtraData.WITH_CONFIG,
-                agreement.efatx() ? Math.min(agreement.packetSize(), LARGEST_BUNDLE) : 0);
+                agreement.offer().pinsMemory()
+                        ? agreement.packetSize()
+                        : agreement.efatx() ? Math.min(agreement.packetSize(), LARGEST_BUNDLE) : 0);
     }
 
     /** How many payloads of one size the largest bundle holds. */
@@ -84,12 +89,18 @@ final class Packetizer {
         return probes < PacketHeader.probes(agreement.efatx());
     }
 
+    /** The number that the peer expects next, if every payload that has begun is whole. */
+    OptionalInt nextPayloadNumber() {
+        return inPayload ? OptionalInt.empty() : OptionalInt.of(payloadNumber & 0xffff);
+    }
+
+    /** Adds a probe. Those after the handshake's are bare headers, which an efatx peer ignores. */
     void addProbe(Batch batch) {
         PacketHeader probe = new PacketHeader(agreement.efatx());
-        int size = Math.min(PacketHeader.PROBE_SIZE, agreement.packetSize());
+        int size = hasProbesLeft() ? Math.min(PacketHeader.PROBE_SIZE, agreement.packetSize()) : probe.bundleLength();
         probe.type = PacketHeader.PROBE;
-        probe.sequence = probes;
-        probe.packetId = probes++;
+        probe.sequence = hasProbesLeft() ? (int) probes : 1;
+        probe.packetId = (int) probes++;
         probe.payloadSize = size;
         probe.sendTimeMicros = header.sendTimeMicros;
         probe.token = agreement.token();
@@ -134,7 +145,8 @@ final class Packetizer {
         long body = payload.address + offset;
         int length = Math.min(payload.size - offset, room(payload.stream, headLength));
         long descriptor = queueDescriptor;
-        if (payload.region != null) {
+        boolean copied = payload.region != null && regions.copies(payload.region);
+        if (payload.region != null && !copied) {
             Registration piece = regions.at(body);
             length = (int) Math.min(length, piece.address() + piece.length() - body);
             descriptor = piece.descriptor();
@@ -156,6 +168,12 @@ final class Packetizer {
         payload.lastPacket = window.next();
         if (last) {
             payloadNumber++;
+        }
+        inPayload = !last;
+        if (copied) {
+            NativeMemory.copy(body, window.nextAddress() + headLength, length);
+            window.add(batch, headLength + length);
+            return last;
         }
         Batch.Entry entry = window.add(batch, headLength);
         entry.body = body;

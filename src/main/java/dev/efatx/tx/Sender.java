@@ -16,6 +16,8 @@ import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalInt;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,6 +30,9 @@ final class Sender {
     private static final int TURN_BYTES = 1 << 20;
 
     private static final int CLOSING_TRIES = 64;
+
+    /** After this long without a packet, a receiver that has no wait descriptor polls only now and then. */
+    private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     private final Station station;
     private final Agreement agreement;
@@ -54,6 +59,7 @@ final class Sender {
     private long succeeded;
     private long peerProgress;
     private long completedAt;
+    private long builtAt;
 
     /** Registers memory in a channel that has its peer. Blocks. */
     Sender(Station station, Agreement agreement, Channel channel, Window window) {
@@ -103,6 +109,31 @@ final class Sender {
     /** When the peer's fabric last confirmed a packet. */
     long completedAt() {
         return completedAt;
+    }
+
+    boolean hasSendsPending() {
+        return !window.isEmpty();
+    }
+
+    /** The payload number that an SDK peer expects next; empty if it may lack part of a payload. */
+    OptionalInt nextPayloadNumber() {
+        return builtAt == 0 || window.isEmpty() ? packetizer.nextPayloadNumber() : OptionalInt.empty();
+    }
+
+    /**
+     * Tries an idle data path. EFA has no connection that could break, so only a send shows that the fabric is cut. An SDK
+     * peer would take the probe for part of a payload.
+     */
+    void probe() {
+        if (up
+                && agreement.efatx()
+                && agreement.offer().provider().isEfa()
+                && backlog.isEmpty()
+                && window.isEmpty()
+                && lent.isComplete()) {
+            packetizer.addProbe(batch);
+            batch.remove(channel.send(batch));
+        }
     }
 
     /** Whether only a datagram from the receiver can move things on. */
@@ -266,6 +297,14 @@ final class Sender {
             flushControl.built(position);
             Batch.Entry packet = batch.get(batch.size() - 1);
             turnBytes += packet.headLength + packet.bodyLength;
+        }
+        if (!batch.isEmpty()) {
+            if (now - builtAt > PAUSE_NANOS
+                    && agreement.efatx()
+                    && agreement.offer().provider().isEfa()) {
+                credit.announce();
+            }
+            builtAt = now;
         }
         return passed;
     }

@@ -2,8 +2,11 @@ package dev.efatx.tx;
 
 import dev.efatx.fabric.Batch;
 import dev.efatx.fabric.Channel;
+import dev.efatx.fabric.Offer;
 import dev.efatx.memory.Mapping;
 import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The packets in flight. Each has a number, a slot, and registered memory for its header. A slot is used again only
@@ -32,7 +35,7 @@ final class Window implements AutoCloseable {
     private int oldestSlot;
 
     Window(int slots, int slotBytes) {
-        int stride = (slotBytes + 63) & -64;
+        int stride = stride(slotBytes);
         memory = new Mapping(slots * stride);
         completed = new boolean[slots];
         offsets = new int[slots];
@@ -47,6 +50,13 @@ final class Window implements AutoCloseable {
         return Math.min(
                 agreement.offer().sendQueue(),
                 agreement.efatx() ? Math.clamp(TARGET_BYTES / agreement.packetSize(), 4, 256) : CDI_SLOTS);
+    }
+
+    /** The most that a connection on this offer pins beside its queue. */
+    static long pinnedBytes(Offer offer, @Nullable Integer packetSize) {
+        int size = Math.min(offer.maxPacketSize(), Objects.requireNonNullElse(packetSize, offer.bestPacketSize()));
+        Agreement largest = new Agreement(true, offer, size, false, 0, 0, 0);
+        return offer.pinnedBytes((long) slots(largest) * stride(Packetizer.slotBytes(largest)), slots(largest));
     }
 
     void register(Channel channel) {
@@ -111,6 +121,10 @@ final class Window implements AutoCloseable {
     @Override
     public void close() {
         memory.close();
+    }
+
+    private static int stride(int slotBytes) {
+        return (slotBytes + 63) & -64;
     }
 
     private int following(int slot) {

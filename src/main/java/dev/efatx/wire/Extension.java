@@ -57,7 +57,8 @@ public record Extension(long transmitter, int epoch, Message message) {
             case CHOICE -> choice(in);
             case TERMS -> new Terms(in.getInt(), in.getInt(), in.getInt());
             case DEMAND -> new Demand(in.getLong(), in.getLong(), in.getLong(), in.get() != 0);
-            case STATUS -> new Status(in.getInt(), in.getLong(), in.getLong(), in.getLong(), in.get() != 0);
+            case STATUS ->
+                new Status(in.getInt(), in.getLong(), in.getLong(), in.getLong(), in.get() != 0, in.get() != 0);
             case GOODBYE ->
                 new Goodbye(
                         Reason.of(in.get()), in.getInt(), in.getLong(), Texts.terminated(in, in.position(), MAX_TEXT));
@@ -92,7 +93,8 @@ public record Extension(long transmitter, int epoch, Message message) {
                         .putLong(m.delivered())
                         .putLong(m.granted())
                         .putLong(m.progress())
-                        .put(flag(m.reclaim()));
+                        .put(flag(m.reclaim()))
+                        .put(flag(m.reading()));
             case Goodbye m -> {
                 byte[] text = m.text().getBytes(StandardCharsets.UTF_8);
                 out.put((byte) GOODBYE)

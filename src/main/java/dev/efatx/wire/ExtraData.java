@@ -1,5 +1,6 @@
 package dev.efatx.wire;
 
+import java.net.URI;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;

@@ -38,8 +38,10 @@ public sealed interface Message {
      * @param progress rises while packets arrive or the sink writes
      * @param reclaim whether credit that cannot start a payload should go back: another transmitter is waiting for it,
      *     or it crossed this one's request
+     * @param reading whether it is taking packets, so that sends which do not complete are the data path's fault
      */
-    record Status(int token, long delivered, long granted, long progress, boolean reclaim) implements Message {}
+    record Status(int token, long delivered, long granted, long progress, boolean reclaim, boolean reading)
+            implements Message {}
 
     /** With Reset, from either end: the connection is over, after this many payloads were delivered. */
     record Goodbye(Reason reason, int token, long delivered, String text) implements Message {}

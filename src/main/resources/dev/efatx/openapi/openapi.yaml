@@ -1303,6 +1303,10 @@ components:
               offset: {type: integer}
               length: {type: integer}
               users: {type: integer}
+        copiedBy:
+          type: array
+          description: Endpoints whose device cannot pin the file, and which copy from it
+          items: {$ref: "#/components/schemas/Name"}
 
     Kind: {type: string, enum: [rdma, net]}
     Health: {type: string, enum: [ok, unknown, degraded]}

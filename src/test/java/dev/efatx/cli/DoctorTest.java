@@ -59,13 +59,13 @@ class DoctorTest {
 
     @Test
     void aSmallMemlockLimitAndAMissingProviderFailOnlyWhereEfaIsNeeded() throws IOException {
-        expect(List.of(host(null).memlock(8 << 20)), Grade.WARN, "8MiB");
+        expect(List.of(host(null).memlock(8 << 20, null)), Grade.WARN, "8MiB");
         expect(List.of(host(null).providers(List.of(Provider.TCP))), Grade.OK, "tcp");
         expect(List.of(host(Provider.VERBS).providers(List.of(Provider.TCP))), Grade.FAIL, "verbs is missing");
         efaDevice(Tree.EFA);
-        expect(List.of(host(null).memlock(8 << 20)), Grade.FAIL, "ulimit -l unlimited", "LimitMEMLOCK");
-        expect(List.of(host(null).memlock(1 << 30)), Grade.WARN, "1GiB");
-        expect(List.of(host(null).memlock(Long.MAX_VALUE)), Grade.OK, "unlimited");
+        expect(List.of(host(null).memlock(8 << 20, null)), Grade.FAIL, "ulimit -l unlimited", "LimitMEMLOCK");
+        expect(List.of(host(null).memlock(1 << 30, null)), Grade.WARN, "1GiB");
+        expect(List.of(host(null).memlock(Long.MAX_VALUE, null)), Grade.OK, "unlimited");
         expect(
                 List.of(host(null).providers(List.of(Provider.TCP))),
                 Grade.FAIL,

@@ -91,8 +91,15 @@ class HintsTest {
                 .isEqualTo(8900);
     }
 
+    @Test
+    void efaIsNeverAskedForTheWaitDescriptorThatDoesNotFire() {
+        for (int version : VERSIONS) {
+            assertThat(Hints.of(Provider.EFA, version).waitKind(true)).isEqualTo(flags("EFX_WAIT_NONE"));
+        }
+    }
+
     private static Offer offer(Provider provider, int version, int maxMessage) {
-        return Hints.of(provider, version).offer("rdmap0s6-rdm", 4096, 8192, maxMessage, 8928, false);
+        return Hints.of(provider, version).offer("rdmap0s6-rdm", 4096, 8192, 256, maxMessage, 8928, false);
     }
 
     private MemorySegment request(Provider provider, int version) {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.efatx.testing.Api;
 import dev.efatx.testing.LocalService;
 import dev.efatx.testing.Program;
+import dev.efatx.testing.Providers;
 import dev.efatx.testing.Samples;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
@@ -18,16 +19,23 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * efatx against the AWS CDI SDK's own test application, unchanged, on its SOCKET_LIBFABRIC adapter. The rates are low
+ * efatx against the AWS CDI SDK's own test application, unchanged, on its SOCKET_LIBFABRIC adapter, and under bin/test-efa on its EFA adapter. The rates are low
  * because that application drops payloads, or gives up, when a busy machine holds it up.
  */
+@Tag("transport")
+@DisabledIfSystemProperty(
+        named = "efatx.provider",
+        matches = "efa-direct",
+        disabledReason = "the SDK speaks the efa fabric's protocol")
 @EnabledIfEnvironmentVariable(
         named = "EFATX_CDI_TEST",
         matches = ".+",
@@ -153,6 +161,22 @@ class CdiTestProgramTest {
 
             assertPassed(sdk);
             assertFile("after", bytes);
+        }
+    }
+
+    @Test
+    void moreResetsThanTheSdkHasSlotsLoseNothing() {
+        int port = Samples.freeUdpPort();
+        byte[] bytes = Samples.bytes(4, 8 * RAW_SIZE);
+        try (Program sdk = rawReceiver(port, 8, RAW_SIZE, "out")) {
+            String out = api.connected("out", port, "'timeout':'50s'");
+            for (int at = 0; at < bytes.length; at += RAW_SIZE) {
+                api.post(out + "/reset").expect(200);
+                api.post(out + "/payloads", Arrays.copyOfRange(bytes, at, at + RAW_SIZE))
+                        .expect(200);
+            }
+            assertPassed(sdk);
+            assertFile("out", bytes);
         }
     }
 
@@ -302,11 +326,13 @@ class CdiTestProgramTest {
     /** Without --bind_ip it would listen on every address, and without the variable its provider spins. */
     private static Program sdk(int port, int count, String more) {
         List<String> command = new ArrayList<>(List.of(System.getenv("EFATX_CDI_TEST")));
-        command.addAll(List.of(
-                ("--adapter SOCKET_LIBFABRIC --local_ip 127.0.0.1 --no_payload_user_data -X --bind_ip 127.0.0.1 --buffer_type LINEAR --rate 2 --dest_port "
-                                + port + " --num_transactions " + count + " " + more)
-                        .split(" ", -1)));
-        return Program.start(Map.of("FI_SOCKETS_PE_WAITTIME", "0"), command);
+        command.addAll(List.of(("--adapter " + (Providers.onEfa() ? "EFA" : "SOCKET_LIBFABRIC")
+                        + " --local_ip 127.0.0.1 --no_payload_user_data -X --bind_ip 127.0.0.1 --buffer_type LINEAR --rate 2 --dest_port "
+                        + port + " --num_transactions " + count + " " + more)
+                .split(" ", -1)));
+        // It refuses the system's libfabric in place of its own.
+        String libraries = Path.of(command.getFirst()).resolveSibling("../lib").toString();
+        return Program.start(Map.of("FI_SOCKETS_PE_WAITTIME", "0", "LD_LIBRARY_PATH", libraries), command);
     }
 
     private static void assertPassed(Program sdk) {

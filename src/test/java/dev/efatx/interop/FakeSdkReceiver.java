@@ -120,10 +120,13 @@ public final class FakeSdkReceiver implements AutoCloseable {
     private void answer(SdkEnd.Heard datagram) {
         heard.add(datagram);
         if (datagram.command() == SdkEnd.VERSION) {
+            // The count belongs to the port's slot, and a Reset leaves it as it is.
+            if (!datagram.from().equals(peer)) {
+                payloadNumber = 0;
+                sequence = 0;
+            }
             peer = datagram.from();
             probes = 0;
-            payloadNumber = 0;
-            sequence = 0;
             end.openData(true);
             free.remove(free.size());
             for (int slot = 0; slot < SdkEnd.SLOTS; slot++) {

@@ -90,7 +90,8 @@ final class SdkEnd implements AutoCloseable {
 
     void openData(boolean receiving) {
         closeData();
-        channel = Libfabric.instance().open(new Fabric.Request(Provider.SOCKETS, null, "127.0.0.1", 0, SLOTS, false));
+        channel =
+                Libfabric.instance().open(new Fabric.Request(Provider.SOCKETS, null, "127.0.0.1", 0, SLOTS, 0, false));
         descriptor =
                 channel.register(memory.address(), memory.length(), receiving).descriptor();
     }

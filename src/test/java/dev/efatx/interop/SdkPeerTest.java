@@ -3,13 +3,21 @@ package dev.efatx.interop;
 import static dev.efatx.testing.Samples.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.efatx.fabric.Libfabric;
+import dev.efatx.fabric.Provider;
 import dev.efatx.interop.FakeSdkReceiver.Received;
 import dev.efatx.testing.Api;
 import dev.efatx.testing.LocalService;
+import dev.efatx.testing.Program;
 import dev.efatx.testing.Samples;
 import dev.efatx.testing.Vector;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
+import java.net.DatagramPacket;
+import java.net.DatagramSocket;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -21,6 +29,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -143,7 +152,7 @@ class SdkPeerTest {
     }
 
     @Test
-    void aRestartedReceiverThatStillAnswersPingsIsNoticedAndCalledFromANewPort() {
+    void aRestartedReceiverThatStillAnswersPingsIsNoticedAndCalledFromTheSamePort() {
         try (FakeSdkReceiver sdk = new FakeSdkReceiver()) {
             String out = api.connected("out", sdk.port(), "'streams':{'3':{'ancillary':{},'configEvery':0}}");
             api.post(out + "/stream?payloadSize=4", new byte[8]).expect(200);
@@ -154,7 +163,60 @@ class SdkPeerTest {
             assertThat(lastError(out)).contains("has restarted");
             api.post(out + "/payloads", new byte[4]).expect(200);
             assertThat(sdk.await(1)).extracting(Received::config).containsExactly("cdi_profile_version=02.00;");
-            assertThat(sdk.heard().stream().map(SdkEnd.Heard::from).distinct()).hasSize(2);
+            assertThat(sdk.heard().stream().map(SdkEnd.Heard::from).distinct()).hasSize(1);
+        }
+    }
+
+    @Test
+    void resetsAndReplacementsKeepThePortAndGoOnWithThePayloadNumberThatTheSdkExpects() {
+        try (FakeSdkReceiver sdk = new FakeSdkReceiver()) {
+            String out = api.connected("out", sdk.port(), "");
+            for (int round = 1; round <= 6; round++) {
+                api.post(out + "/payloads", new byte[4]).expect(200);
+                sdk.await(round);
+                if (round % 2 == 0) {
+                    api.post(out + "/reset").expect(200);
+                } else {
+                    api.put(out, "{'remote':'127.0.0.1:" + sdk.port() + "','timeout':'5" + round + "s'}")
+                            .expect(200);
+                }
+            }
+            assertThat(sdk.await(6)).extracting(Received::number).containsExactly(0, 1, 2, 3, 4, 5);
+            assertThat(sdk.heard().stream().map(SdkEnd.Heard::from).distinct()).hasSize(1);
+        }
+    }
+
+    @Test
+    void anAnswerFromAnotherAddressIsNamedWithTheRemedy() throws IOException {
+        try (DatagramSocket called = new DatagramSocket(0, InetAddress.ofLiteral("127.0.0.2"));
+                SdkEnd other = new SdkEnd()) {
+            api.put("/v1/endpoints/out", "{'remote':'127.0.0.2:" + called.getLocalPort() + "'}")
+                    .expect(201);
+            called.setSoTimeout((int) Program.PATIENCE.toMillis());
+            JsonObject error = eventually()
+                    .until(
+                            () -> {
+                                DatagramPacket reset = new DatagramPacket(new byte[300], 300);
+                                called.receive(reset);
+                                SdkEnd.Heard heard = new SdkEnd.Heard(
+                                        reset.getSocketAddress(),
+                                        ByteBuffer.wrap(reset.getData()).order(ByteOrder.LITTLE_ENDIAN));
+                                other.say(heard.from(), "2.3.5", SdkEnd.EFA_ADDRESS, SdkEnd.ACK, heard);
+                                return api.get("/v1/endpoints/out").json().getJsonObject("lastError");
+                            },
+                            last -> last != null && last.getString("code").equals("refused"));
+            assertThat(error.getString("detail")).contains("answered from 127.0.0.1:" + other.port());
+            assertThat(error.getString("hint")).contains("--bind_ip 127.0.0.2");
+        }
+    }
+
+    @Test
+    @Tag("efa")
+    void aPacketSizeBeyondOneDevicePacketIsRefusedWithTheSizeThatFits() {
+        try (FakeSdkReceiver sdk = new FakeSdkReceiver("2.3.5", true)) {
+            int fits = Libfabric.instance().describe(Provider.EFA, null).cdiPacketSize();
+            assertThat(lastError(api.endpoint("out", sdk.port(), "'provider':'efa','packetSize':" + (fits + 1))))
+                    .contains("at most " + fits + " bytes");
         }
     }
 

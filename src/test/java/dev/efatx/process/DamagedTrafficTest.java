@@ -202,7 +202,7 @@ class DamagedTrafficTest {
     private static void sendPackets(int port, List<byte[]> packets) {
         try (Mapping memory = new Mapping(packets.size() * 1024);
                 Channel channel = Libfabric.instance()
-                        .open(new Fabric.Request(Provider.TCP, null, "127.0.0.1", 0, packets.size(), false))) {
+                        .open(new Fabric.Request(Provider.TCP, null, "127.0.0.1", 0, packets.size(), 0, false))) {
             channel.connect(
                     ByteBuffer.wrap(channel.address()).putChar(2, (char) port).array());
             long descriptor =

@@ -44,7 +44,7 @@ class LauncherTest {
         }
         Files.setLastModifiedTime(checkout.resolve("pom.xml"), FileTime.fromMillis(0));
         tools = Files.createDirectory(folder.resolve("tools"));
-        for (String tool : "bash env dirname realpath find sed mkdir flock touch cp".split(" ", -1)) {
+        for (String tool : "bash env dirname realpath find sed mkdir flock touch cp chmod".split(" ", -1)) {
             Files.copy(Path.of(Program.output("bash", "-c", "type -P " + tool).strip()), tools.resolve(tool));
         }
         Files.createFile(folder.resolve("calls"));
@@ -83,21 +83,41 @@ class LauncherTest {
             assertThat(program.exitStatus()).isEqualTo(1);
             assertThat(program.err()).contains("may not install", command).hasLineCount(2);
         }
-        assertThat(calls()).containsExactly("sudo -n true");
+        assertThat(calls())
+                .filteredOn(call -> !call.matches("apt-cache .*|dnf -q repoquery .*"))
+                .containsExactly("sudo -n true");
     }
 
     @Test
     void aMissingJdkAndLibfabricAreAmongWhatIsAskedFor() throws IOException {
         machine("apt-get", 1000, "exit 1");
-        standIn(tools.resolve("apt-cache"), "[ \"$2\" = temurin-25-jdk ]");
-        // These two are looked for at fixed places, which no PATH can hide.
-        Path setup = checkout.resolve("bin/setup.sh");
-        Files.writeString(
-                setup, Files.readString(setup) + "find_jdk() { false; }\nhas_libfabric_headers() { false; }\n");
+        standIn(tools.resolve("apt-cache"), "case $2 in openjdk*) ;; *) echo '  Candidate: 1.17.0' ;; esac");
+        hideJdkAndLibfabric();
         try (Program program = launch("--help")) {
             assertThat(program.exitStatus()).isEqualTo(1);
             assertThat(program.err()).contains("maven gcc libc6-dev libfabric-dev temurin-25-jdk");
         }
+    }
+
+    @Test
+    void aSystemWithoutThemIsGivenTheCommandsThatFetchCondaForges() throws IOException {
+        makeItUbuntu2204();
+        try (Program program = launch("--help")) {
+            assertThat(program.exitStatus()).isEqualTo(1);
+            assertThat(program.err()).contains("curl -fL -o", "-c conda-forge libfabric=1.22 openjdk=25");
+        }
+        assertThat(calls()).noneMatch(call -> call.contains("install") && call.contains("libfabric-dev"));
+    }
+
+    @Test
+    void withMicromambaAtHandItTakesCondaForgesByItself() throws IOException {
+        makeItUbuntu2204();
+        standIn(tools.resolve("micromamba"), "");
+        try (Program program = launch("--help")) {
+            program.exitStatus();
+        }
+        assertThat(calls())
+                .anyMatch(call -> call.matches("micromamba create .* -c conda-forge libfabric=1.22 openjdk=25"));
     }
 
     @Test
@@ -106,7 +126,9 @@ class LauncherTest {
         standIn(tools.resolve("apt-get"), "exit 100");
         try (Program program = launch("--help")) {
             assertThat(program.exitStatus()).isEqualTo(1);
-            assertThat(program.err()).contains("apt-get could not install them").doesNotContain("building");
+            assertThat(program.err())
+                    .contains("that failed. Install them another way")
+                    .doesNotContain("building");
         }
     }
 
@@ -137,8 +159,24 @@ class LauncherTest {
         assertThat(calls()).hasSize(calls.size() + 1).last().asString().startsWith("mvn");
     }
 
+    /** Its libfabric is 1.11, and it has no JDK 25. */
+    private void makeItUbuntu2204() throws IOException {
+        machine("apt-get", 0, "");
+        standIn(tools.resolve("apt-cache"), "case $2 in *25*) ;; *) echo '  Candidate: 1.11.0-3' ;; esac");
+        hideJdkAndLibfabric();
+    }
+
+    /** These two are looked for at fixed places, which no PATH can hide. */
+    private void hideJdkAndLibfabric() throws IOException {
+        Path setup = checkout.resolve("bin/setup.sh");
+        Files.writeString(setup, Files.readString(setup) + "find_jdk() { false; }\nlibfabric_prefixes=()\n");
+    }
+
     private void machine(String manager, int user, String sudo) throws IOException {
-        standIn(tools.resolve(manager), "[ \"$1\" != install ] || cp \"$MACHINE\"/packages/* \"$MACHINE/tools\"");
+        standIn(
+                tools.resolve(manager),
+                "case $* in install*) cp \"$MACHINE\"/packages/* \"$MACHINE/tools\" ;; *repoquery*) echo 1.22 ;; esac");
+        standIn(tools.resolve("apt-cache"), "echo '  Candidate: 1.17.0'");
         standIn(tools.resolve("sudo"), sudo);
         standIn(tools.resolve("true"), "");
         executable(tools.resolve("id"), "echo " + user);

@@ -26,10 +26,12 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Receivers that die, freeze, dawdle or run out of disk, and what the sending service then reports and holds. */
+@Tag("transport")
 class ReceiverFaultsTest {
     private static final int MIB = 1 << 20;
     private static final int NUMBERED_SIZE = 300_000;

@@ -42,7 +42,7 @@ class SignalHandlersTest {
             Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("the shutdown hook ran")));
             System.out.println("before " + handlers());
             for (Provider provider : List.of(Provider.TCP, Provider.SOCKETS)) {
-                Libfabric.instance().open(new Fabric.Request(provider, null, "127.0.0.1", 0, 8, true));
+                Libfabric.instance().open(new Fabric.Request(provider, null, "127.0.0.1", 0, 8, 0, true));
             }
             System.out.println("after " + handlers());
 

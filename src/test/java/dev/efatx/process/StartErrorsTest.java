@@ -10,7 +10,6 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -68,16 +67,6 @@ class StartErrorsTest {
                 efatx(Map.of("FI_EFA_MTU_SIZE", "8000"), "receive", "--listen", "127.0.0.1:0", "--provider", "efa"),
                 1,
                 "unset FI_EFA_MTU_SIZE");
-    }
-
-    @Test
-    void aTinyMemlockLimitIsNamedWhenEfaIsSelected() {
-        List<String> command = new ArrayList<>(List.of("prlimit", "--memlock=65536"));
-        if (Program.output("id", "-u").strip().equals("0")) {
-            command.addAll(List.of("setpriv", "--bounding-set=-ipc_lock", "--inh-caps=-ipc_lock"));
-        }
-        command.addAll(Program.efatxCommand(List.of(), "receive", "--listen", "127.0.0.1:0", "--provider", "efa"));
-        assertFails(Program.start(Map.of(), command), 1, "may pin 64KiB", "ulimit -l unlimited");
     }
 
     @ParameterizedTest

@@ -124,7 +124,7 @@ final class Reassembly implements Assembler.Outlet {
 
         @Override
         public Offer offer() {
-            return new Offer(Provider.TCP, "none", 4, 4, packetSize, packetSize, packetSize, false, true);
+            return new Offer(Provider.TCP, "none", 4, 4, 256, packetSize, packetSize, packetSize, false, true);
         }
 
         @Override

@@ -115,7 +115,7 @@ class WireFuzzerTest {
                 new Message.Choice(Provider.TCP, 8961, true, 2000),
                 new Message.Terms(8961, 77, 2000),
                 new Message.Demand(5, 4, 6, true),
-                new Message.Status(77, 1, 2, 3, false),
+                new Message.Status(77, 1, 2, 3, false, false),
                 new Message.Goodbye(Message.Reason.SINK, 77, 9, "é".repeat(60)));
         List<List<byte[]>> corpus = new ArrayList<>();
         for (Version version : List.of(Version.UNAGREED, Version.CURRENT)) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.efatx.config.Cidr;
 import dev.efatx.config.Fields;
+import dev.efatx.config.MemoryBudget;
 import dev.efatx.config.ReceiverSpec;
 import dev.efatx.events.Events;
 import dev.efatx.rx.Receivers;
@@ -64,7 +65,7 @@ final class Scene {
     void startReceiver() {
         SimulatedHost host = newHost();
         receiverHost = host;
-        receivers = new Receivers(List.of(host), events, Cidr.ANYWHERE);
+        receivers = new Receivers(List.of(host), events, Cidr.ANYWHERE, new MemoryBudget(Long.MAX_VALUE));
         await(receivers.put(
                 "r",
                 spec,

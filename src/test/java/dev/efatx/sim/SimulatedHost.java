@@ -8,6 +8,7 @@ import dev.efatx.fabric.Channel;
 import dev.efatx.fabric.Fabric;
 import dev.efatx.fabric.Offer;
 import dev.efatx.fabric.Provider;
+import dev.efatx.http.Route;
 import dev.efatx.loop.Agent;
 import dev.efatx.loop.Host;
 import io.vertx.core.Future;
@@ -28,7 +29,7 @@ final class SimulatedHost implements Host, Fabric {
     /** Far more than the few turns for which an agent may poll before it rests. */
     private static final int MOST_SPINS = 50;
 
-    private static final Offer OFFER = new Offer(Provider.TCP, "simulated", 8, 8, 4096, 4096, 4096, false, true);
+    private static final Offer OFFER = new Offer(Provider.TCP, "simulated", 8, 8, 256, 4096, 4096, 4096, false, true);
 
     final World world;
     private final boolean waitDescriptors;

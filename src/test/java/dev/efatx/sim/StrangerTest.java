@@ -67,7 +67,7 @@ class StrangerTest {
             case 1 -> new Message.Welcome(Set.of(), edge());
             case 2 -> new Message.Terms(edge(), edge(), edge());
             case 3 -> new Message.Demand(edge(), edge(), edge(), true);
-            case 4 -> new Message.Status(edge(), edge(), edge(), edge(), true);
+            case 4 -> new Message.Status(edge(), edge(), edge(), edge(), true, false);
             case 5 -> new Message.Goodbye(Message.Reason.SINK, edge(), edge(), "");
             default -> new Message.Choice(any(List.of(Provider.TCP, Provider.TCP, Provider.EFA)), edge(), true, edge());
         };

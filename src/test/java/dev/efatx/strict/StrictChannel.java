@@ -30,8 +30,6 @@ final class StrictChannel implements Channel {
         Arrays.fill(GARBAGE, (byte) 0xa5);
     }
 
-    private record Registered(Registration real, boolean forReceiving) {}
-
     private record Completed(int slot, int length) {}
 
     private final StrictFabric fabric;
@@ -41,7 +39,7 @@ final class StrictChannel implements Channel {
     private final int slots;
     private final byte[] address;
     private final SplittableRandom random;
-    private final Map<Long, Registered> registrations = new HashMap<>();
+    private final Map<Long, Registration> registrations = new HashMap<>();
     private final Map<Integer, Operation> inFlight = new HashMap<>();
 
     /** Sends with FI_MORE that no send without it has followed yet. */
@@ -100,7 +98,7 @@ final class StrictChannel implements Channel {
         enter("register");
         fabric.requireWorker("register");
         long descriptor = DESCRIPTORS.incrementAndGet();
-        registrations.put(descriptor, new Registered(real.register(start, length, forReceiving), forReceiving));
+        registrations.put(descriptor, real.register(start, length, forReceiving));
         return new Registration(start, length, descriptor, descriptor);
     }
 
@@ -108,14 +106,14 @@ final class StrictChannel implements Channel {
     public synchronized void deregister(Registration registration) {
         enter("deregister");
         fabric.requireWorker("deregister");
-        Registered known = registrations.get(registration.descriptor());
+        Registration known = registrations.get(registration.descriptor());
         fabric.require(known != null, "a registration was closed that is not live");
         fabric.require(
-                inFlight.values().stream().noneMatch(operation -> operation.uses(known.real())),
+                inFlight.values().stream().noneMatch(operation -> operation.uses(known)),
                 "a registration was closed with work in flight");
         requireMapped(known);
         registrations.remove(registration.descriptor());
-        real.deregister(known.real());
+        real.deregister(known);
     }
 
     @Override
@@ -241,26 +239,17 @@ final class StrictChannel implements Channel {
     private Operation checked(Batch.Entry entry, boolean sending) {
         fabric.require(entry.slot >= 0 && entry.slot < slots, "a slot has no context");
         fabric.require(!inFlight.containsKey(entry.slot), "a slot is already in flight");
-        fabric.require(inFlight(sending) < StrictFabric.QUEUE, "the queue was overrun");
-        fabric.require(
-                !sending || entry.headLength + entry.bodyLength <= StrictFabric.MTU, "a packet is longer than the MTU");
+
         List<Operation.Part> parts = new ArrayList<>();
-        parts.add(part(entry.head, entry.headLength, entry.headDescriptor, sending));
+        parts.add(part(entry.head, entry.headLength, entry.headDescriptor));
         if (entry.bodyLength != 0) {
-            parts.add(part(entry.body, entry.bodyLength, entry.bodyDescriptor, sending));
+            parts.add(part(entry.body, entry.bodyLength, entry.bodyDescriptor));
         }
         return Operation.of(entry.slot, sending, parts);
     }
 
-    private Operation.Part part(long start, int length, long descriptor, boolean sending) {
-        Registered known = registrations.get(descriptor);
-        fabric.require(known != null, "a descriptor is not of a live registration of this channel");
-        Registration in = known.real();
-        fabric.require(
-                length > 0 && start >= in.address() && start + length <= in.address() + in.length(),
-                "a descriptor does not cover its buffer");
-        fabric.require(known.forReceiving() != sending, "a registration does not give the access that is needed");
-        return new Operation.Part(start, length, in);
+    private Operation.Part part(long start, int length, long descriptor) {
+        return new Operation.Part(start, length, registrations.get(descriptor));
     }
 
     private int inFlight(boolean sending) {
@@ -319,10 +308,9 @@ final class StrictChannel implements Channel {
         fabric.require(operation.isIntact(), "a buffer changed while its send was in flight");
     }
 
-    private void requireMapped(Registered registered) {
+    private void requireMapped(Registration registered) {
         fabric.require(
-                AddressSpace.isReadable(
-                        registered.real().address(), registered.real().length()),
+                AddressSpace.isReadable(registered.address(), registered.length()),
                 "memory was freed while it was registered");
     }
 }

@@ -17,8 +17,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The real tcp provider, made as unforgiving as EFA: short queues, small packets, refusals, no order, no wait
- * descriptor and opaque addresses. What would be undefined on EFA is a violation here, which is recorded and thrown.
+ * The real tcp provider with short queues, refusals, no order and faults on demand. It checks the rules that the software EFA device cannot see: which thread calls, and what is done to a buffer in flight. A violation is recorded and thrown.
  */
 public final class StrictFabric implements Fabric {
     public static final int QUEUE = 8;
@@ -75,6 +74,7 @@ public final class StrictFabric implements Fabric {
                         request.localAddress(),
                         request.port(),
                         request.slots(),
+                        request.receives(),
                         false));
         byte[] address = new byte[Channel.ADDRESS_BYTES];
         SplittableRandom own;
@@ -120,6 +120,6 @@ public final class StrictFabric implements Fabric {
     }
 
     private static Offer restricted(Offer real) {
-        return new Offer(real.provider(), real.link(), QUEUE, QUEUE, MTU, MTU, MTU, true, true);
+        return new Offer(real.provider(), real.link(), QUEUE, QUEUE, 256, MTU, MTU, MTU, true, true);
     }
 }

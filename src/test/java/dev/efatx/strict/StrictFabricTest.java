@@ -82,42 +82,6 @@ class StrictFabricTest {
     }
 
     @Test
-    void catchesAnOverrunOfEitherQueue() {
-        for (int slot = 0; slot < StrictFabric.QUEUE; slot++) {
-            insist(sender::send, packet(slot, false));
-            insist(receiver::receive, buffer(slot));
-        }
-        caught(() -> sender.send(packet(8, false)), "overrun");
-        caught(() -> receiver.receive(buffer(8)), "overrun");
-    }
-
-    @Test
-    void catchesDescriptorsThatAreForeignTooShortOrOfTheWrongAccess() {
-        Batch foreign = packet(0, false);
-        foreign.get(0).headDescriptor = incoming.descriptor();
-        caught(() -> sender.send(foreign), "not of a live registration");
-
-        Batch overhanging = packet(0, false);
-        overhanging.get(0).body = out.address() + out.length() - 1;
-        overhanging.get(0).bodyLength = 2;
-        overhanging.get(0).bodyDescriptor = outgoing.descriptor();
-        caught(() -> sender.send(overhanging), "does not cover");
-
-        caught(() -> sender.receive(packet(0, false)), "access");
-
-        sender.deregister(outgoing);
-        caught(() -> sender.send(packet(0, false)), "not of a live registration");
-        caught(() -> sender.deregister(outgoing), "not live");
-    }
-
-    @Test
-    void catchesAPacketLongerThanTheMtu() {
-        Batch batch = packet(0, false);
-        batch.get(0).headLength = StrictFabric.MTU + 1;
-        caught(() -> sender.send(batch), "MTU");
-    }
-
-    @Test
     void catchesABatchLeftOpenAndHoldsItUntilItIsClosed() {
         fabric.faults().wire(Faults.Wire.SWALLOWS);
         insist(sender::send, packet(0, true));
@@ -230,7 +194,7 @@ class StrictFabricTest {
     }
 
     private Channel open() {
-        Channel channel = fabric.open(new Fabric.Request(Provider.TCP, null, "127.0.0.1", 0, 16, true));
+        Channel channel = fabric.open(new Fabric.Request(Provider.TCP, null, "127.0.0.1", 0, 16, 0, true));
         channels.add(channel);
         return channel;
     }

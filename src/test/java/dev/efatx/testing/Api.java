@@ -60,8 +60,13 @@ public record Api(int port) {
         return begin("GET", path, new byte[0]).join();
     }
 
+    /** An endpoint or receiver that names no provider gets the one under test. */
     public Reply put(String path, String json) {
-        return begin("PUT", path, json.replace('\'', '"').getBytes(StandardCharsets.UTF_8))
+        String body =
+                Providers.needsNaming() && path.matches("/v1/(endpoints|receivers)/[^/]+") && !json.contains("provider")
+                        ? json.replaceFirst("\\{", "{'provider':'" + Providers.UNDER_TEST + "',")
+                        : json;
+        return begin("PUT", path, body.replace('\'', '"').getBytes(StandardCharsets.UTF_8))
                 .join();
     }
 

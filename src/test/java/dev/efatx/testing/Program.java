@@ -55,7 +55,13 @@ public final class Program implements AutoCloseable {
     }
 
     public static List<String> efatxCommand(List<String> jvmOptions, Object... arguments) {
-        return javaCommand(jvmOptions, "dev.efatx.cli.Main", arguments);
+        List<String> command = javaCommand(jvmOptions, "dev.efatx.cli.Main", arguments);
+        if (Providers.needsNaming()
+                && (command.contains("send") || command.contains("receive"))
+                && !command.contains("--provider")) {
+            command.addAll(List.of("--provider", Providers.UNDER_TEST));
+        }
+        return command;
     }
 
     /** A JVM with the launcher's options that starts quickly, unless the options given say otherwise. */

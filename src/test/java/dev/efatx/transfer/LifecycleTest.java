@@ -6,6 +6,7 @@ import static dev.efatx.testing.Samples.freeUdpPort;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.efatx.testing.Api;
+import dev.efatx.testing.Providers;
 import io.vertx.core.json.JsonObject;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -26,7 +27,7 @@ class LifecycleTest extends OnEachFabric {
         JsonObject view = api.get(ENDPOINT).expect(200).json();
         assertThat(view.getMap())
                 .containsEntry("name", "e")
-                .containsEntry("provider", "tcp")
+                .containsEntry("provider", Providers.UNDER_TEST)
                 .containsEntry("peer", "efatx")
                 .containsEntry("lastError", null);
         assertThat(view.getString("link")).isNotBlank();

@@ -6,18 +6,26 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.efatx.fabric.Fabric;
 import dev.efatx.fabric.Libfabric;
 import dev.efatx.strict.StrictFabric;
+import dev.efatx.testing.Providers;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
-/** Runs each test on the plain tcp provider, and again under EFA's rules. */
+/** Runs each test on the provider under test. On tcp it runs again under the rules that no provider enforces. */
+@Tag("transport")
 @ParameterizedClass(name = "on {0}")
-@ValueSource(strings = {"tcp", "strict"})
+@MethodSource("kinds")
 abstract class OnEachFabric extends Rig {
     private final StrictFabric strict = new StrictFabric(2);
 
     @Parameter
     String kind;
+
+    static List<String> kinds() {
+        return Providers.onEfa() ? List.of(Providers.UNDER_TEST) : List.of("tcp", "strict");
+    }
 
     @Override
     Fabric fabric() {

@@ -30,6 +30,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -185,6 +186,7 @@ class ReceivingTest extends OnEachFabric {
     }
 
     @Test
+    @Tag("tcp")
     void eachTransmitterTakesOneOfTheDataPortsAndWaitsIfNoneIsFree() throws IOException {
         int dataPort;
         try (ServerSocket free = new ServerSocket(0, 1, LOOPBACK)) {

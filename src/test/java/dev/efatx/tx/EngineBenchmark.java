@@ -23,7 +23,7 @@ import org.openjdk.jmh.annotations.State;
 @State(Scope.Thread)
 public class EngineBenchmark {
     private static final int PACKETS = 64_000;
-    private static final Offer OFFER = new Offer(Provider.TCP, "none", 1024, 1024, 8961, 8961, 8961, false, true);
+    private static final Offer OFFER = new Offer(Provider.TCP, "none", 1024, 1024, 256, 8961, 8961, 8961, false, true);
 
     private Station station;
     private Source source;
@@ -42,7 +42,7 @@ public class EngineBenchmark {
         // It is never deployed: the engine only reads its clock.
         Host host = new LoopVerticle(Libfabric.instance(), true);
         station = new Station("engine", spec, host, new Ledger(host), () -> {});
-        Agreement agreement = new Agreement(true, OFFER, 8961, false, 1, Integer.MAX_VALUE);
+        Agreement agreement = new Agreement(true, OFFER, 8961, false, 1, Integer.MAX_VALUE, 0);
         sender = new Sender(
                 station,
                 agreement,
@@ -53,7 +53,7 @@ public class EngineBenchmark {
             sender.work(host.now());
         }
         // A receiver that takes everything as soon as its packets complete.
-        sender.status(new Message.Status(1, Long.MAX_VALUE, Long.MAX_VALUE, 0, false), host.now());
+        sender.status(new Message.Status(1, Long.MAX_VALUE, Long.MAX_VALUE, 0, false, false), host.now());
         station.connected(true);
         source = new Source(station, spec.source(), ExtraData.RAW);
     }

@@ -28,8 +28,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** The packets that an endpoint builds, against those captured from the CDI SDK and the format between efatx ends. */
 class PacketizerVectorsTest {
     private static final String VIDEO = "'1':{'video':{'width':128,'height':72,'rate':'30'}";
-    private static final Agreement SDK = new Agreement(false, null, 8961, false, 0, Integer.MAX_VALUE);
-    private static final Agreement EFATX = new Agreement(true, null, 128, true, 0x0a0b0c0d, Integer.MAX_VALUE);
+    private static final Agreement SDK = new Agreement(false, null, 8961, false, 0, Integer.MAX_VALUE, 0);
+    private static final Agreement EFATX = new Agreement(true, null, 128, true, 0x0a0b0c0d, Integer.MAX_VALUE, 0);
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared with equals.
     private record Packet(byte[] head, byte[] body) {}

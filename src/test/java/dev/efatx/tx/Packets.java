@@ -31,8 +31,8 @@ public final class Packets {
                         .replace('\'', '"'))));
         Stream stream =
                 audio ? new Stream(AUDIO_STREAM, spec.streams().get(AUDIO_STREAM)) : new Stream(ExtraData.RAW, null);
-        Offer offer = new Offer(Provider.TCP, "none", 4, 4, packetSize, packetSize, packetSize, false, true);
-        Agreement agreement = new Agreement(efatx, offer, packetSize, efatx, TOKEN, Integer.MAX_VALUE);
+        Offer offer = new Offer(Provider.TCP, "none", 4, 4, 256, packetSize, packetSize, packetSize, false, true);
+        Agreement agreement = new Agreement(efatx, offer, packetSize, efatx, TOKEN, Integer.MAX_VALUE, 0);
         try (Window window = new Window(4, Packetizer.slotBytes(agreement));
                 Mapping queue = new Mapping(1
                         + payloads.stream().mapToInt(payload -> payload.length).sum())) {

@@ -39,8 +39,11 @@ class ExtensionFormatTest {
                         new Message.Demand(1L << 40, 3, 2, true),
                         "05 0000000000010000 0300000000000000 0200000000000000 01"),
                 arguments(
-                        new Message.Status(TOKEN, 1L << 32, 2, 3, true),
+                        new Message.Status(TOKEN, 1L << 32, 2, 3, true, false),
                         "06 0d0c0b0a 0000000001000000 0200000000000000 0300000000000000 01"),
+                arguments(
+                        new Message.Status(TOKEN, 0, 0, 0, false, true),
+                        "06 0d0c0b0a 0000000000000000 0000000000000000 0000000000000000 00 01"),
                 arguments(
                         new Message.Goodbye(Reason.CLOSED, TOKEN, 5, "bye"), "07 00 0d0c0b0a 0500000000000000 627965"),
                 arguments(new Message.Goodbye(Reason.LOST, 0, 0, ""), "07 01"),
