@@ -14,7 +14,8 @@ data:
     # The kernel hides RDMA counters from a pod's own sysfs.
     links: {sysfs: /host/sys}
     log: {format: json}
-    # With the JVM, this must fit the container's memory limit.
+    # Queues, buffers and what their EFA connections pin. The container's memory limit must hold this, the JVM (a
+    # quarter of that limit) and 15 MiB for each connection: 4Gi is enough for 60 connections.
     limits: {queueMemory: 2GiB}
 ---
 apiVersion: v1

@@ -20,7 +20,7 @@ limits:
   endpoints: 1024
   receivers: 256
   regions: 1024
-  queueMemory: 64GiB              # every queueSize and bufferSize together; set it to what the host can spare
+  queueMemory: 64GiB              # queues, buffers and what connections pin; set it to what the host can spare
   eventReaders: 64
   idleTimeout: 5m                 # how long an HTTP client may be silent when it is its turn
 

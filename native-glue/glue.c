@@ -42,7 +42,7 @@ static const struct {
     SIZE(request), FIELD(request, provider), FIELD(request, fabric), FIELD(request, device),
     FIELD(request, node), FIELD(request, service), FIELD(request, caps), FIELD(request, mode),
     FIELD(request, mr_mode), FIELD(request, op_flags), FIELD(request, addr_format),
-    FIELD(request, tx_size), FIELD(request, rx_size),
+    FIELD(request, tx_size), FIELD(request, rx_size), FIELD(request, av_count),
     SIZE(offer), FIELD(offer, tx_size), FIELD(offer, rx_size), FIELD(offer, max_msg_size), FIELD(offer, mtu),
     FIELD(offer, mr_mode), FIELD(offer, ep_cnt), FIELD(offer, domain),
     SIZE(error), FIELD(error, code), FIELD(error, provider_code), FIELD(error, slot), FIELD(error, operation),
@@ -170,9 +170,9 @@ static int open_queue(struct efx_channel *channel, int wait, struct efx_error *e
     return 0;
 }
 
-static int assemble(struct efx_channel *channel, int wait, struct efx_error *error) {
+static int assemble(struct efx_channel *channel, int wait, size_t av_count, struct efx_error *error) {
     struct fi_eq_attr events = {.size = 16, .wait_obj = FI_WAIT_NONE};
-    struct fi_av_attr addresses = {.type = FI_AV_TABLE, .count = 1};
+    struct fi_av_attr addresses = {.type = FI_AV_TABLE, .count = av_count};
     int result = checked(error, "fi_fabric", lib.fabric(channel->info->fabric_attr, &channel->fabric, NULL));
     if (result) return result;
     TRY(fi_eq_open, channel->fabric, &events, &channel->eq, NULL);
@@ -189,8 +189,10 @@ static int assemble(struct efx_channel *channel, int wait, struct efx_error *err
         result = fi_setopt(&channel->ep->fid, FI_OPT_ENDPOINT, FI_OPT_EFA_RNR_RETRY, &retries, sizeof retries);
         if (result && result != -FI_ENOSYS && result != -FI_ENOPROTOOPT) return checked(error, "fi_setopt", result);
     }
-    TRY(fi_enable, channel->ep);
-    return 0;
+    /* Older efa providers call any failure to make its queue pair "invalid", and leave the cause in errno. */
+    errno = 0;
+    int enabled = fi_enable(channel->ep);
+    return checked(error, "fi_enable", enabled == -FI_EINVAL && errno == ENOMEM ? -FI_ENOMEM : enabled);
 }
 
 struct efx_channel *efx_open(const struct efx_request *request, int slots, int wait, struct efx_offer *offer,
@@ -206,7 +208,7 @@ struct efx_channel *efx_open(const struct efx_request *request, int slots, int w
     }
     *channel = (struct efx_channel){
         .peer = FI_ADDR_UNSPEC, .wait_fd = -1, .slots = (uint64_t)slots, .contexts = contexts};
-    if (!find(request, &channel->info, offer, error) && !assemble(channel, wait, error)) return channel;
+    if (!find(request, &channel->info, offer, error) && !assemble(channel, wait, request->av_count, error)) return channel;
     efx_close(channel, &ignored);
     return NULL;
 }

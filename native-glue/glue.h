@@ -17,7 +17,7 @@
 /* What to ask libfabric for. A null string means "any", and a queue size of 0 the provider's own. */
 struct efx_request {
     const char *provider, *fabric, *device, *node, *service;
-    uint64_t caps, mode, mr_mode, op_flags, addr_format, tx_size, rx_size;
+    uint64_t caps, mode, mr_mode, op_flags, addr_format, tx_size, rx_size, av_count;
 };
 
 /* What libfabric offers. */

@@ -65,6 +65,9 @@ record Hints(
     /** Fills a {@code struct efx_request} for a channel. EFA's queues cost memory, so they get no more than they need. */
     MemorySegment request(Arena arena, Fabric.Request channel) {
         MemorySegment request = request(arena, channel.device(), channel.localAddress(), channel.port());
+        // efa 1.x makes room for 16,384 peers, up to 38 MiB, whatever smaller count is given. With the largest count,
+        // it grows its table on demand.
+        put(request, "av_count", provider.isEfa() && version < version(2, 0) ? -1 : 1);
         if (provider.isEfa()) {
             put(request, "tx_size", Offer.SPARE_ENTRIES + (channel.receives() == 0 ? channel.slots() : 0));
             put(request, "rx_size", Offer.SPARE_ENTRIES + channel.receives());

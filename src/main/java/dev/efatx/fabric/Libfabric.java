@@ -33,6 +33,8 @@ public final class Libfabric implements Fabric {
             Map.entry("FI_EFA_MR_CACHE_ENABLE", "0"),
             Map.entry("FI_EFA_FORK_SAFE", "1"),
             Map.entry("FI_EFA_USE_HUGE_PAGE", "0"),
+            // Our receives are posted ahead, so 9 MiB a connection for packets that find none would be wasted.
+            Map.entry("FI_EFA_RX_COPY_UNEXP", "0"),
             // A domain has one peer. The defaults cost tcp 16 MB an endpoint, and verbs on Soft-RoCE its queue.
             Map.entry("FI_TCP_MAX_RX_SIZE", "128"),
             Map.entry("FI_UNIVERSE_SIZE", "16"),

@@ -66,6 +66,7 @@ class RegionRoutesTest {
     }
 
     @Test
+    @Tag("tcp") // EFA would pin the whole sparse file.
     void aRegionReachesAboveTwoGibibytes() throws IOException {
         long far = 5L << 30;
         byte[] payload = bytes(2, 300_000);

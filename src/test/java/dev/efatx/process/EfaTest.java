@@ -104,13 +104,13 @@ class EfaTest {
         Program service = net.serve("", "-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch");
         String fields = Services.PATIENT + ",'queueSize':'1MiB'";
         service.api().connected("first", port, fields);
-        long before = Services.status(service, "VmRSS");
+        long before = Services.status(service, "RssAnon");
         for (int i = 0; i < 4; i++) {
             service.api()
                     .post(service.api().connected("e" + i, port, fields) + "/payloads", new byte[MIB])
                     .expect(200);
         }
-        double each = (Services.status(service, "VmRSS") - before) / 4.0 / MIB - 1;
+        double each = (Services.status(service, "RssAnon") - before) / 4.0 / MIB - 1;
         Services.measured("an idle connection beside its queue", each, "MiB");
         assertThat(each).isLessThan(25);
     }

@@ -201,6 +201,7 @@ class ReceiverFaultsTest {
     }
 
     @Test
+    @Tag("tcp") // The limit would hit the software device's own files.
     void aDiskThatFillsInsideAPayloadKeepsOnlyThoseBeforeIt() throws IOException {
         Path file = folder.resolve("limited");
         List<String> command = new ArrayList<>(List.of("prlimit", "--fsize=2500000"));
@@ -218,6 +219,7 @@ class ReceiverFaultsTest {
     }
 
     @Test
+    @Tag("tcp")
     void fiveHundredCyclesLeakNoDescriptorsThreadsOrMemory() throws IOException {
         cycle(30);
         long descriptors = descriptors();

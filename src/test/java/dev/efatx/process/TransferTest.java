@@ -4,8 +4,10 @@ import static dev.efatx.process.Services.PATIENT;
 import static dev.efatx.testing.Samples.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.efatx.fabric.Libfabric;
 import dev.efatx.testing.Api;
 import dev.efatx.testing.Program;
+import dev.efatx.testing.Providers;
 import dev.efatx.testing.Samples;
 import dev.efatx.wire.PacketHeader;
 import io.vertx.core.json.JsonObject;
@@ -103,7 +105,9 @@ class TransferTest {
 
     @ParameterizedTest
     @ValueSource(ints = {8961, 262_144})
-    void sizesAroundAPacketArriveWhole(int packet) {
+    void sizesAroundAPacketArriveWhole(int asked) {
+        int packet = Math.min(
+                asked, Libfabric.instance().describe(Providers.provider(), null).maxPacketSize());
         String path = endpoint(",'packetSize':" + packet);
         int room = packet - PacketHeader.MAX_LENGTH;
         for (int size : List.of(1, room - 1, room, room + 1, packet - 1, packet, packet + 1, 20_736_000)) {

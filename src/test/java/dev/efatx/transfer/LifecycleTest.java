@@ -32,7 +32,7 @@ class LifecycleTest extends OnEachFabric {
                 .containsEntry("lastError", null);
         assertThat(view.getString("link")).isNotBlank();
         assertThat(view.getJsonObject("spec").getMap())
-                .containsEntry("provider", "auto")
+                .containsEntry("provider", Providers.needsNaming() ? Providers.UNDER_TEST : "auto")
                 .containsEntry("queueSize", 64 << 20)
                 .containsEntry("checksum", true)
                 .containsEntry("live", false);
