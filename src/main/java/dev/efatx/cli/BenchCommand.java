@@ -5,7 +5,7 @@ import dev.efatx.cli.bench.Rig;
 import dev.efatx.cli.bench.Series;
 import dev.efatx.config.EndpointSpec;
 import dev.efatx.config.Fields;
-import dev.efatx.config.Values;
+import dev.efatx.core.Values;
 import dev.efatx.fabric.Libfabric;
 import dev.efatx.fabric.Offer;
 import dev.efatx.fabric.Provider;

@@ -1,7 +1,7 @@
 package dev.efatx.cli;
 
-import dev.efatx.config.Problem;
-import dev.efatx.config.Values;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

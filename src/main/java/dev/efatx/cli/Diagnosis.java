@@ -1,6 +1,6 @@
 package dev.efatx.cli;
 
-import dev.efatx.config.Values;
+import dev.efatx.core.Values;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 

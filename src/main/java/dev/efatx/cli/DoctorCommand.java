@@ -2,8 +2,8 @@ package dev.efatx.cli;
 
 import dev.efatx.config.EndpointSpec;
 import dev.efatx.config.Fields;
-import dev.efatx.config.Problem;
-import dev.efatx.config.Values;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import dev.efatx.fabric.FabricException;
 import dev.efatx.fabric.Libfabric;
 import dev.efatx.fabric.NativeMemory;

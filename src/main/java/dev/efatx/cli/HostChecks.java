@@ -7,7 +7,7 @@ import static dev.efatx.cli.Diagnosis.warn;
 import dev.efatx.cli.Diagnosis.Grade;
 import dev.efatx.config.Fields;
 import dev.efatx.config.LinksConfig;
-import dev.efatx.config.Values;
+import dev.efatx.core.Values;
 import dev.efatx.fabric.Libfabric;
 import dev.efatx.fabric.Offer;
 import dev.efatx.fabric.Provider;

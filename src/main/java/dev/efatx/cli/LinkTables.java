@@ -1,6 +1,6 @@
 package dev.efatx.cli;
 
-import dev.efatx.config.Values;
+import dev.efatx.core.Values;
 import io.vertx.core.json.JsonObject;
 import java.util.ArrayList;
 import java.util.List;

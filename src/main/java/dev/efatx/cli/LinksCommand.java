@@ -2,8 +2,8 @@ package dev.efatx.cli;
 
 import dev.efatx.config.Fields;
 import dev.efatx.config.LinksConfig;
-import dev.efatx.config.Problem;
-import dev.efatx.config.Values;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import dev.efatx.links.LinkWatch;
 import dev.efatx.links.Snapshot;
 import dev.efatx.links.Sysfs;

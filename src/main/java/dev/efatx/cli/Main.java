@@ -1,8 +1,8 @@
 package dev.efatx.cli;
 
 import dev.efatx.api.EfatxException;
-import dev.efatx.config.Problem;
-import dev.efatx.config.Values;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import dev.efatx.fabric.FabricException;
 import java.io.IOException;
 import java.util.EnumSet;

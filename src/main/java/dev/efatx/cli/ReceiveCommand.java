@@ -1,15 +1,15 @@
 package dev.efatx.cli;
 
 import dev.efatx.config.Fields;
-import dev.efatx.config.FileRoots;
-import dev.efatx.config.Problem;
 import dev.efatx.config.ReceiverSpec;
-import dev.efatx.config.Values;
+import dev.efatx.core.FileRoots;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
+import dev.efatx.node.Node;
 import dev.efatx.rx.FileSink;
 import dev.efatx.rx.ReceiverHandle;
 import dev.efatx.rx.Receivers;
 import dev.efatx.rx.Sink;
-import dev.efatx.service.Node;
 import io.vertx.core.Promise;
 import io.vertx.core.json.JsonObject;
 import java.nio.file.Path;

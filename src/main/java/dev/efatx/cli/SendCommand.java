@@ -2,12 +2,12 @@ package dev.efatx.cli;
 
 import dev.efatx.config.EndpointSpec;
 import dev.efatx.config.Fields;
-import dev.efatx.config.Problem;
-import dev.efatx.config.Rate;
-import dev.efatx.config.Values;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Rate;
+import dev.efatx.core.Values;
 import dev.efatx.loop.LoopVerticle;
-import dev.efatx.service.Caller;
-import dev.efatx.service.Node;
+import dev.efatx.node.Caller;
+import dev.efatx.node.Node;
 import dev.efatx.tx.Cut;
 import dev.efatx.tx.EndpointHandle;
 import dev.efatx.tx.Labels;

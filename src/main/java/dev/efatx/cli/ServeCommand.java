@@ -2,7 +2,7 @@ package dev.efatx.cli;
 
 import dev.efatx.config.Layers;
 import dev.efatx.config.ServiceConfig;
-import dev.efatx.config.Values;
+import dev.efatx.core.Values;
 import dev.efatx.fabric.Libfabric;
 import dev.efatx.server.Server;
 import io.vertx.core.Vertx;

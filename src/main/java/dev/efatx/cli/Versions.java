@@ -1,7 +1,7 @@
 package dev.efatx.cli;
 
-import dev.efatx.config.Problem;
-import dev.efatx.config.Values;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import dev.efatx.fabric.Fabric;
 import dev.efatx.fabric.FabricException;
 import dev.efatx.fabric.Libfabric;

@@ -1,10 +1,10 @@
 package dev.efatx.cluster;
 
 import dev.efatx.api.EfatxException;
-import dev.efatx.config.Address;
 import dev.efatx.config.ClusterConfig;
-import dev.efatx.config.Problem;
-import dev.efatx.config.Values;
+import dev.efatx.core.Address;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import dev.efatx.events.Events;
 import dev.efatx.http.Answer;
 import dev.efatx.http.Route;
@@ -26,7 +26,7 @@ public final class Fleet {
     private final Context context;
     private final @Nullable ClusterConfig cluster;
     private final List<Route> local;
-    private final Readings readings;
+    private final SharedRoutes readings;
     private final Roster roster;
     private final @Nullable Membership membership;
     private volatile Member self;
@@ -38,7 +38,7 @@ public final class Fleet {
         this.cluster = cluster;
         this.local = local;
         context = vertx.getOrCreateContext();
-        readings = new Readings(local);
+        readings = new SharedRoutes(local);
         roster = new Roster(node, events::report);
         membership = cluster == null ? null : new Membership(cluster, events::report);
         self = new Member(node, null, cluster == null ? null : cluster.listen().toString(), Instant.now());
@@ -65,7 +65,7 @@ public final class Fleet {
         return vertx.executeBlocking(
                 () -> {
                     joining.start(
-                            self, directory -> new Relay(directory, self, roster, vertx.eventBus(), this::answer));
+                            self, directory -> new ClusterBus(directory, self, roster, vertx.eventBus(), this::answer));
                     return null;
                 },
                 false);
@@ -116,7 +116,7 @@ public final class Fleet {
             return readings.answer(self, question);
         }
         String id = roster.idOf(name);
-        Relay relay = membership == null ? null : membership.relay();
+        ClusterBus relay = membership == null ? null : membership.relay();
         if (id == null || relay == null) {
             throw absent(name);
         }

@@ -1,6 +1,6 @@
 package dev.efatx.cluster;
 
-import dev.efatx.config.Values;
+import dev.efatx.core.Values;
 import io.vertx.core.json.JsonObject;
 import java.time.Instant;
 import java.util.Objects;

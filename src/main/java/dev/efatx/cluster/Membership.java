@@ -1,8 +1,8 @@
 package dev.efatx.cluster;
 
-import dev.efatx.config.Address;
 import dev.efatx.config.ClusterConfig;
-import dev.efatx.config.Problem;
+import dev.efatx.core.Address;
+import dev.efatx.core.Problem;
 import dev.efatx.events.Fault;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -39,7 +39,7 @@ final class Membership {
     private final Consumer<Fault> faults;
     private final CountDownLatch leaving = new CountDownLatch(1);
     private final CompletableFuture<Void> left = new CompletableFuture<>();
-    private volatile @Nullable Relay relay;
+    private volatile @Nullable ClusterBus relay;
 
     Membership(ClusterConfig config, Consumer<Fault> faults) {
         this.config = config;
@@ -47,7 +47,7 @@ final class Membership {
     }
 
     /** Throws what is wrong on this host, which no retry would mend, and then joins in the background. It blocks. */
-    void start(Member self, Function<Directory, Relay> relays) {
+    void start(Member self, Function<Directory, ClusterBus> relays) {
         requireHazelcast();
         InetAddress host = bindable(config.listen());
         if (config.busPort() != 0) {
@@ -58,7 +58,7 @@ final class Membership {
 
     /** Null until it has joined. */
     @Nullable
-    Relay relay() {
+    ClusterBus relay() {
         return relay;
     }
 
@@ -108,7 +108,7 @@ final class Membership {
         }
     }
 
-    private void run(InetAddress host, Member self, Function<Directory, Relay> relays) {
+    private void run(InetAddress host, Member self, Function<Directory, ClusterBus> relays) {
         try {
             do {
                 try {
@@ -132,14 +132,14 @@ final class Membership {
     }
 
     /** The bus comes first, so that every member that Hazelcast lists can already answer. */
-    private void attend(InetAddress host, Member self, Function<Directory, Relay> relays)
+    private void attend(InetAddress host, Member self, Function<Directory, ClusterBus> relays)
             throws InterruptedException, TimeoutException {
         Directory directory = new Directory();
         Vertx vertx = clustered(directory, host, config.busPort());
         try {
-            Relay next = relays.apply(directory);
+            ClusterBus next = relays.apply(directory);
             String deployment = vertx.deployVerticle(next).await(JOIN_SECONDS, TimeUnit.SECONDS);
-            try (Grid grid = new Grid(config, host, directory.describe(self))) {
+            try (HazelcastMember grid = new HazelcastMember(config, host, directory.describe(self))) {
                 watch(grid, next);
                 briefly(vertx.undeploy(deployment));
             }
@@ -150,7 +150,7 @@ final class Membership {
     }
 
     /** It polls, since Hazelcast's membership events do not tell of all that changes when a split is mended. */
-    private void watch(Grid grid, Relay next) throws InterruptedException {
+    private void watch(HazelcastMember grid, ClusterBus next) throws InterruptedException {
         List<Peer> peers = grid.peers();
         next.see(peers).await();
         relay = next;

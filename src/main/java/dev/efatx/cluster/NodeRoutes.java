@@ -6,8 +6,8 @@ import static io.vertx.core.http.HttpMethod.POST;
 import static io.vertx.core.http.HttpMethod.PUT;
 
 import dev.efatx.config.Fields;
-import dev.efatx.config.Problem;
-import dev.efatx.config.Values;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import dev.efatx.http.Answer;
 import dev.efatx.http.Call;
 import dev.efatx.http.Route;
@@ -92,6 +92,6 @@ final class NodeRoutes {
         if (local.stream().noneMatch(route -> path.matches(route.path().replaceAll(":\\w+", "[^/]+") + "/?"))) {
             throw Problem.NOT_FOUND.because("no route " + Values.quote(path) + " on a node: /openapi.yaml lists them");
         }
-        throw Readings.refusal(member, path);
+        throw SharedRoutes.refusal(member, path);
     }
 }

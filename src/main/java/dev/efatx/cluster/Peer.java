@@ -1,6 +1,6 @@
 package dev.efatx.cluster;
 
-import dev.efatx.config.Address;
+import dev.efatx.core.Address;
 import io.vertx.core.json.JsonObject;
 import java.util.Objects;
 

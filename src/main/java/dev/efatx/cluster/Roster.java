@@ -1,7 +1,7 @@
 package dev.efatx.cluster;
 
-import dev.efatx.config.Problem;
-import dev.efatx.config.Values;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import dev.efatx.events.Fault;
 import java.util.HashMap;
 import java.util.HashSet;

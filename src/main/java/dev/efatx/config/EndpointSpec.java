@@ -1,6 +1,10 @@
 package dev.efatx.config;
 
 import dev.efatx.api.EfatxException;
+import dev.efatx.core.Address;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Rate;
+import dev.efatx.core.Values;
 import dev.efatx.memory.Heap;
 import dev.efatx.wire.ExtraData;
 import io.vertx.core.json.JsonObject;

@@ -1,5 +1,7 @@
 package dev.efatx.config;
 
+import dev.efatx.core.Address;
+import dev.efatx.core.Values;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,6 +1,8 @@
 package dev.efatx.config;
 
 import dev.efatx.api.EfatxException;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import dev.efatx.fabric.Libfabric;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;

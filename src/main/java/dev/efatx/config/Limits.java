@@ -1,5 +1,7 @@
 package dev.efatx.config;
 
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import java.time.Duration;
 import java.util.Map;
 

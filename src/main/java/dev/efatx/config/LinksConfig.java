@@ -1,5 +1,6 @@
 package dev.efatx.config;
 
+import dev.efatx.core.Values;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,5 +1,6 @@
 package dev.efatx.config;
 
+import dev.efatx.core.Values;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,7 @@
 package dev.efatx.config;
 
+import dev.efatx.core.Address;
+import dev.efatx.core.Values;
 import io.vertx.core.json.JsonObject;
 import java.net.Inet4Address;
 import java.net.InetAddress;

@@ -1,5 +1,6 @@
 package dev.efatx.config;
 
+import dev.efatx.core.Values;
 import io.vertx.core.json.JsonObject;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,9 @@
 package dev.efatx.config;
 
+import dev.efatx.core.Cidr;
+import dev.efatx.core.FileRoots;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,5 +1,7 @@
 package dev.efatx.config;
 
+import dev.efatx.core.Rate;
+import dev.efatx.core.Values;
 import dev.efatx.wire.ExtraData;
 import io.vertx.core.json.JsonObject;
 import java.nio.file.Path;

@@ -1,5 +1,7 @@
 package dev.efatx.config;
 
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import io.vertx.core.json.JsonObject;
 import java.util.List;
 import java.util.stream.Stream;

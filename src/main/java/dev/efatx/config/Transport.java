@@ -1,5 +1,7 @@
 package dev.efatx.config;
 
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import dev.efatx.fabric.Fabric;
 import dev.efatx.fabric.FabricException;
 import dev.efatx.fabric.NativeMemory;

@@ -1,7 +1,7 @@
 package dev.efatx.events;
 
 import dev.efatx.api.ErrorReport;
-import dev.efatx.config.Values;
+import dev.efatx.core.Values;
 import io.vertx.core.Handler;
 import java.util.HashMap;
 import java.util.Map;

@@ -8,6 +8,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /** The host's libfabric, loaded on first use, once for the whole process. */
@@ -42,6 +45,8 @@ public final class Libfabric implements Fabric {
             Map.entry("FI_SOCKETS_MAX_CONN_RETRY", "1"),
             Map.entry("FI_SOCKETS_CONN_TIMEOUT", "2000"));
 
+    private static final long OPEN_SECONDS = 10;
+    static final Lock OPENING = new ReentrantLock(true);
     private static final Libfabric INSTANCE = new Libfabric();
 
     private record Device(Provider provider, @Nullable String name) {}
@@ -102,9 +107,18 @@ public final class Libfabric implements Fabric {
             MemorySegment wanted = hints.request(arena, request);
             long channel;
             // Several providers set up process-wide state in their first open, without a lock of their own.
-            synchronized (this) {
+            if (!OPENING.tryLock(OPEN_SECONDS, TimeUnit.SECONDS)) {
+                throw new FabricException(
+                        "cannot open an endpoint",
+                        "another has been opening for " + OPEN_SECONDS + "s",
+                        "the provider or its device hangs: see the kernel's log",
+                        FabricException.NO_SLOT);
+            }
+            try {
                 channel = (long) Glue.OPEN.invokeExact(
                         wanted, request.slots(), hints.waitKind(request.wantsWaitDescriptor()), offer, error);
+            } finally {
+                OPENING.unlock();
             }
             if (channel == 0) {
                 throw cannotOpen(hints.offer(offer), error);

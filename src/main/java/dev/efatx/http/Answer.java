@@ -1,7 +1,7 @@
 package dev.efatx.http;
 
-import dev.efatx.config.Problem;
-import dev.efatx.service.Put;
+import dev.efatx.core.Problem;
+import dev.efatx.node.Put;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpHeaders;

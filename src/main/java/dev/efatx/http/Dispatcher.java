@@ -2,8 +2,8 @@ package dev.efatx.http;
 
 import dev.efatx.config.Documents;
 import dev.efatx.config.Fields;
-import dev.efatx.config.Problem;
-import dev.efatx.config.Values;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;

@@ -7,10 +7,10 @@ import static io.vertx.core.http.HttpMethod.PUT;
 
 import dev.efatx.config.EndpointSpec;
 import dev.efatx.config.Fields;
-import dev.efatx.config.Problem;
-import dev.efatx.config.Values;
-import dev.efatx.service.Caller;
-import dev.efatx.service.Resources;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
+import dev.efatx.node.Caller;
+import dev.efatx.node.Resources;
 import dev.efatx.tx.EndpointHandle;
 import dev.efatx.tx.State;
 import io.vertx.core.Future;

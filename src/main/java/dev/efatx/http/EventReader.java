@@ -1,11 +1,10 @@
 package dev.efatx.http;
 
+import dev.efatx.core.VertxInternals;
 import dev.efatx.events.EventHistory.Entry;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
-import io.vertx.core.http.HttpVersion;
-import io.vertx.core.net.impl.ConnectionBase;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.function.Consumer;
@@ -116,12 +115,8 @@ final class EventReader {
     private void cutOff() {
         LOG.info("cut off the reader of events at {}: it does not keep up", request.remoteAddress());
         leave();
-        if (request.version() != HttpVersion.HTTP_2 && request.connection() instanceof ConnectionBase connection) {
-            // Vert.x's own close first waits for the unsent bytes, which this peer will never take.
-            var _ = connection.channelHandlerContext().close();
-        } else {
-            response.reset();
-        }
+        // Vert.x's own close first waits for the unsent bytes, which this peer will never take.
+        var _ = VertxInternals.handlerContext(request.connection()).close();
     }
 
     private void leave() {

@@ -1,8 +1,8 @@
 package dev.efatx.http;
 
 import dev.efatx.config.Fields;
-import dev.efatx.config.Problem;
-import dev.efatx.config.Values;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import dev.efatx.events.EventHistory;
 import dev.efatx.events.EventHistory.Entry;
 import dev.efatx.events.EventType;

@@ -1,7 +1,8 @@
 package dev.efatx.http;
 
-import dev.efatx.config.Problem;
-import dev.efatx.config.Values;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
+import dev.efatx.core.VertxInternals;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelDuplexHandler;
 import io.netty.channel.ChannelHandlerContext;
@@ -20,7 +21,6 @@ import io.netty.handler.codec.http.websocketx.PingWebSocketFrame;
 import io.netty.handler.codec.http.websocketx.WebSocketCloseStatus;
 import io.vertx.core.http.HttpConnection;
 import io.vertx.core.json.Json;
-import io.vertx.core.net.impl.ConnectionBase;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Objects;
@@ -55,7 +55,7 @@ public final class IdleWatch extends ChannelDuplexHandler {
 
     /** Watches a new HTTP/1 connection, from between the codec and Vert.x. */
     public static void install(HttpConnection connection, Duration timeout) {
-        ChannelHandlerContext vertx = ((ConnectionBase) connection).channelHandlerContext();
+        ChannelHandlerContext vertx = VertxInternals.handlerContext(connection);
         vertx.pipeline().addBefore(vertx.name(), "efatx-idle", new IdleWatch(timeout));
     }
 

@@ -1,6 +1,6 @@
 package dev.efatx.http;
 
-import dev.efatx.config.Problem;
+import dev.efatx.core.Problem;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.json.JsonObject;

@@ -6,10 +6,10 @@ import static io.vertx.core.http.HttpMethod.PUT;
 
 import dev.efatx.config.Fields;
 import dev.efatx.config.RegionSpec;
-import dev.efatx.config.Values;
-import dev.efatx.service.Caller;
-import dev.efatx.service.Resources;
-import dev.efatx.service.SharedRegions;
+import dev.efatx.core.Values;
+import dev.efatx.node.Caller;
+import dev.efatx.node.Resources;
+import dev.efatx.node.SharedRegions;
 import io.vertx.core.Future;
 import io.vertx.core.json.JsonArray;
 import java.util.List;

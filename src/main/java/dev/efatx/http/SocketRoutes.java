@@ -1,8 +1,8 @@
 package dev.efatx.http;
 
-import dev.efatx.config.Problem;
-import dev.efatx.config.Values;
-import dev.efatx.service.Resources;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
+import dev.efatx.node.Resources;
 import dev.efatx.tx.EndpointHandle;
 import dev.efatx.tx.Labels;
 import dev.efatx.tx.Result;

@@ -1,8 +1,8 @@
 package dev.efatx.http;
 
+import dev.efatx.core.VertxInternals;
 import io.netty.channel.ChannelConfig;
 import io.vertx.core.http.HttpServerRequest;
-import io.vertx.core.net.impl.ConnectionBase;
 
 /**
  * Stops and starts reading a connection's socket. Pausing the request would do the same, but Vert.x then drops what it
@@ -12,7 +12,7 @@ final class Valve {
     private final ChannelConfig socket;
 
     Valve(HttpServerRequest request) {
-        socket = ((ConnectionBase) request.connection()).channel().config();
+        socket = VertxInternals.handlerContext(request.connection()).channel().config();
     }
 
     void set(boolean open) {

@@ -1,7 +1,7 @@
 package dev.efatx.links;
 
 import dev.efatx.config.LinksConfig;
-import dev.efatx.config.Values;
+import dev.efatx.core.Values;
 import java.util.List;
 import org.slf4j.Logger;
 

@@ -1,6 +1,6 @@
 package dev.efatx.links;
 
-import dev.efatx.config.Values;
+import dev.efatx.core.Values;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.file.Files;

@@ -1,7 +1,7 @@
 package dev.efatx.links;
 
 import dev.efatx.config.LinksConfig;
-import dev.efatx.config.Problem;
+import dev.efatx.core.Problem;
 import dev.efatx.events.EventType;
 import dev.efatx.events.Events;
 import dev.efatx.events.Fault;

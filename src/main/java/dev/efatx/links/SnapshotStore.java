@@ -1,7 +1,7 @@
 package dev.efatx.links;
 
-import dev.efatx.config.Problem;
-import dev.efatx.config.Values;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.SequencedMap;

@@ -1,8 +1,8 @@
 package dev.efatx.links;
 
 import dev.efatx.config.LinksConfig;
-import dev.efatx.config.Problem;
-import dev.efatx.config.Values;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;

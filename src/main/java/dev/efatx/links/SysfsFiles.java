@@ -1,6 +1,6 @@
 package dev.efatx.links;
 
-import dev.efatx.config.Problem;
+import dev.efatx.core.Problem;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.FileNotFoundException;

@@ -12,5 +12,5 @@ public interface Agent {
     long restUntil(long now);
 
     /** Its turn threw, which is a bug. It should drop what it was doing, so that its neighbours go on. */
-    void crashed(RuntimeException bug);
+    void crashed(Throwable bug);
 }

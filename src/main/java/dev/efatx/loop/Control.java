@@ -1,6 +1,6 @@
 package dev.efatx.loop;
 
-import dev.efatx.config.Address;
+import dev.efatx.core.Address;
 import dev.efatx.wire.Command;
 import dev.efatx.wire.DataAddress;
 import dev.efatx.wire.Datagram;

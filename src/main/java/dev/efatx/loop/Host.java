@@ -1,6 +1,6 @@
 package dev.efatx.loop;
 
-import dev.efatx.config.Address;
+import dev.efatx.core.Address;
 import dev.efatx.fabric.Fabric;
 import io.vertx.core.Future;
 import java.net.InetAddress;

@@ -1,14 +1,14 @@
 package dev.efatx.loop;
 
-import dev.efatx.config.Address;
-import dev.efatx.config.Problem;
+import dev.efatx.core.Address;
+import dev.efatx.core.Problem;
+import dev.efatx.core.VertxInternals;
 import dev.efatx.fabric.Fabric;
 import dev.efatx.http.Route;
 import io.netty.channel.EventLoop;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.VerticleBase;
-import io.vertx.core.internal.ContextInternal;
 import java.io.IOException;
 import java.net.DatagramSocket;
 import java.net.Inet4Address;
@@ -54,8 +54,7 @@ public final class LoopVerticle extends VerticleBase implements Host {
 
     /** A promise whose future completes on the calling thread's context, if it has one. */
     public static <T> Promise<T> promise() {
-        ContextInternal caller = ContextInternal.current();
-        return caller == null ? Promise.promise() : caller.promise();
+        return VertxInternals.promise(null);
     }
 
     /** Runs blocking work on a worker, and answers on the caller's context. Any thread may call this. */
@@ -64,7 +63,7 @@ public final class LoopVerticle extends VerticleBase implements Host {
         WORKERS.execute(() -> {
             try {
                 result.complete(work.call());
-            } catch (Exception | LinkageError e) {
+            } catch (Exception | LinkageError | VirtualMachineError e) {
                 result.fail(e);
             }
         });
@@ -86,7 +85,7 @@ public final class LoopVerticle extends VerticleBase implements Host {
 
     @Override
     public Future<?> start() {
-        EventLoop loop = ((ContextInternal) context).nettyEventLoop();
+        EventLoop loop = VertxInternals.eventLoop(context);
         running = new Running(loop, new Pump(loop, this::now));
         return Future.succeededFuture();
     }
@@ -140,7 +139,7 @@ public final class LoopVerticle extends VerticleBase implements Host {
             try {
                 T value = work.call();
                 execute(() -> result.complete(value));
-            } catch (Exception | LinkageError e) {
+            } catch (Exception | LinkageError | VirtualMachineError e) {
                 execute(() -> result.fail(e));
             }
         });

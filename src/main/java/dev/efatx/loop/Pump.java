@@ -98,7 +98,7 @@ final class Pump {
             try {
                 long wanted = agent.work(now) > 0 ? now : agent.restUntil(now);
                 runAt = Math.min(runAt, wanted);
-            } catch (RuntimeException e) {
+            } catch (RuntimeException | LinkageError | VirtualMachineError e) {
                 LOG.error("a bug in efatx interrupted {}", agent, e);
                 agent.crashed(e);
                 runAt = now + AFTER_CRASH_NANOS;

@@ -1,7 +1,7 @@
 package dev.efatx.loop;
 
-import dev.efatx.config.Address;
-import dev.efatx.config.Problem;
+import dev.efatx.core.Address;
+import dev.efatx.core.Problem;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;

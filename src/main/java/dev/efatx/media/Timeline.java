@@ -1,8 +1,8 @@
 package dev.efatx.media;
 
 import dev.efatx.config.Format;
-import dev.efatx.config.Rate;
 import dev.efatx.config.StreamSpec;
+import dev.efatx.core.Rate;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;

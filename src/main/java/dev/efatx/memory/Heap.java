@@ -1,8 +1,7 @@
 package dev.efatx.memory;
 
 import dev.efatx.fabric.NativeMemory;
-import java.util.Map;
-import java.util.TreeMap;
+import java.util.Arrays;
 
 /**
  * Hands out contiguous blocks of one mapping, in any order of release, so that a block that is held for long blocks no
@@ -20,16 +19,18 @@ public final class Heap implements AutoCloseable {
 
     private final Mapping mapping;
 
-    /** Free blocks: offset to length. No two touch. */
-    private final TreeMap<Integer, Integer> free = new TreeMap<>();
+    /** Where the free blocks start and end, in order. No two touch. Blocks mostly go back in order, so there are few. */
+    private int[] starts = new int[8];
 
+    private int[] ends = new int[8];
+    private int gaps = 1;
     private int used;
     private int touched;
 
     /** A heap in which a block of {@code capacity} bytes fits. */
     public Heap(int capacity) {
         mapping = new Mapping(cost(capacity));
-        free.put(0, mapping.length());
+        ends[0] = mapping.length();
     }
 
     /** The room that a block of this size takes. */
@@ -52,20 +53,17 @@ public final class Heap implements AutoCloseable {
     /** The offset of a new block, or {@link #NO_ROOM}. */
     public int allocate(int size) {
         int cost = cost(size);
-        if (cost > capacity() - used) {
+        int gap = 0;
+        while (gap < gaps && ends[gap] - starts[gap] < cost) {
+            gap++;
+        }
+        if (gap == gaps) {
             return NO_ROOM;
         }
-        Map.Entry<Integer, Integer> block = free.firstEntry();
-        while (block != null && block.getValue() < cost) {
-            block = free.higherEntry(block.getKey());
-        }
-        if (block == null) {
-            return NO_ROOM;
-        }
-        int offset = block.getKey();
-        free.remove(offset);
-        if (block.getValue() > cost) {
-            free.put(offset + cost, block.getValue() - cost);
+        int offset = starts[gap];
+        starts[gap] += cost;
+        if (starts[gap] == ends[gap]) {
+            shift(gap + 1, -1);
         }
         used += cost;
         touched = Math.max(touched, offset + cost);
@@ -75,13 +73,19 @@ public final class Heap implements AutoCloseable {
     public void release(int offset, int size) {
         int cost = cost(size);
         used -= cost;
-        Integer following = free.remove(offset + cost);
-        int length = following == null ? cost : cost + following;
-        Map.Entry<Integer, Integer> preceding = free.floorEntry(offset);
-        if (preceding != null && preceding.getKey() + preceding.getValue() == offset) {
-            free.put(preceding.getKey(), preceding.getValue() + length);
+        int next = -Arrays.binarySearch(starts, 0, gaps, offset) - 1;
+        boolean joinsNext = next < gaps && starts[next] == offset + cost;
+        if (next > 0 && ends[next - 1] == offset) {
+            ends[next - 1] = joinsNext ? ends[next] : offset + cost;
+            if (joinsNext) {
+                shift(next + 1, -1);
+            }
         } else {
-            free.put(offset, length);
+            if (!joinsNext) {
+                shift(next, 1);
+                ends[next] = offset + cost;
+            }
+            starts[next] = offset;
         }
     }
 
@@ -102,5 +106,15 @@ public final class Heap implements AutoCloseable {
     @Override
     public void close() {
         mapping.close();
+    }
+
+    private void shift(int from, int by) {
+        if (gaps + by > starts.length) {
+            starts = Arrays.copyOf(starts, 2 * gaps);
+            ends = Arrays.copyOf(ends, 2 * gaps);
+        }
+        System.arraycopy(starts, from, starts, from + by, gaps - from);
+        System.arraycopy(ends, from, ends, from + by, gaps - from);
+        gaps += by;
     }
 }

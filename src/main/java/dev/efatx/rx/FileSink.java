@@ -1,8 +1,8 @@
 package dev.efatx.rx;
 
-import dev.efatx.config.FileRoots;
-import dev.efatx.config.Problem;
-import dev.efatx.config.Values;
+import dev.efatx.core.FileRoots;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.io.FileDescriptor;

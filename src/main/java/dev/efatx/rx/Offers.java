@@ -1,8 +1,8 @@
 package dev.efatx.rx;
 
 import dev.efatx.config.EndpointSpec;
-import dev.efatx.config.Problem;
 import dev.efatx.config.ReceiverSpec;
+import dev.efatx.core.Problem;
 import dev.efatx.fabric.Channel;
 import dev.efatx.fabric.Fabric;
 import dev.efatx.fabric.FabricException;

@@ -1,11 +1,11 @@
 package dev.efatx.rx;
 
-import dev.efatx.config.Address;
-import dev.efatx.config.Cidr;
-import dev.efatx.config.MemoryBudget;
-import dev.efatx.config.Problem;
 import dev.efatx.config.ReceiverSpec;
-import dev.efatx.config.Values;
+import dev.efatx.core.Address;
+import dev.efatx.core.Cidr;
+import dev.efatx.core.MemoryBudget;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import dev.efatx.events.Fault;
 import dev.efatx.loop.Agent;
 import dev.efatx.loop.Control;
@@ -242,7 +242,7 @@ final class Receiver implements Agent {
     }
 
     @Override
-    public void crashed(RuntimeException bug) {
+    public void crashed(Throwable bug) {
         report(Problem.INTERNAL.code(), "receive", "a bug in efatx: " + bug);
     }
 

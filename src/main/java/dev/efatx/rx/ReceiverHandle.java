@@ -1,7 +1,7 @@
 package dev.efatx.rx;
 
-import dev.efatx.config.Address;
 import dev.efatx.config.ReceiverSpec;
+import dev.efatx.core.Address;
 import dev.efatx.loop.LoopVerticle;
 import io.vertx.core.Future;
 import io.vertx.core.json.JsonObject;

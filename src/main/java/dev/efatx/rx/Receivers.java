@@ -1,9 +1,9 @@
 package dev.efatx.rx;
 
-import dev.efatx.config.Cidr;
-import dev.efatx.config.MemoryBudget;
-import dev.efatx.config.Named;
 import dev.efatx.config.ReceiverSpec;
+import dev.efatx.core.Cidr;
+import dev.efatx.core.MemoryBudget;
+import dev.efatx.core.Named;
 import dev.efatx.events.Events;
 import dev.efatx.fabric.Offer;
 import dev.efatx.loop.Host;

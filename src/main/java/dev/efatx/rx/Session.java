@@ -1,8 +1,8 @@
 package dev.efatx.rx;
 
 import dev.efatx.api.EfatxException;
-import dev.efatx.config.Problem;
-import dev.efatx.config.Values;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import dev.efatx.events.Fault;
 import dev.efatx.fabric.FabricException;
 import dev.efatx.loop.Agent;
@@ -243,7 +243,7 @@ final class Session implements Agent {
     }
 
     @Override
-    public void crashed(RuntimeException bug) {
+    public void crashed(Throwable bug) {
         fail(Reason.LOST, Problem.INTERNAL.code(), "a bug in efatx: " + bug);
     }
 

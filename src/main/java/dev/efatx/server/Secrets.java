@@ -1,9 +1,9 @@
 package dev.efatx.server;
 
-import dev.efatx.config.FileRoots;
 import dev.efatx.config.HttpConfig;
-import dev.efatx.config.Problem;
-import dev.efatx.config.Values;
+import dev.efatx.core.FileRoots;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.net.PemKeyCertOptions;
 import java.io.IOException;

@@ -1,14 +1,14 @@
 package dev.efatx.server;
 
-import dev.efatx.config.Address;
 import dev.efatx.config.ServiceConfig;
+import dev.efatx.core.Address;
 import dev.efatx.fabric.Fabric;
 import dev.efatx.http.Route;
 import dev.efatx.links.LinkSampler;
 import dev.efatx.links.Links;
-import dev.efatx.service.BusVerticle;
-import dev.efatx.service.Node;
-import dev.efatx.service.StateDir;
+import dev.efatx.node.BusVerticle;
+import dev.efatx.node.Node;
+import dev.efatx.node.StateDir;
 import io.vertx.core.Deployable;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;

@@ -3,7 +3,7 @@ package dev.efatx.tx;
 import dev.efatx.api.EfatxException;
 import dev.efatx.api.Outcome.Status;
 import dev.efatx.config.Format;
-import dev.efatx.config.Problem;
+import dev.efatx.core.Problem;
 import dev.efatx.loop.Agent;
 import dev.efatx.media.Timeline;
 import dev.efatx.memory.Heap;

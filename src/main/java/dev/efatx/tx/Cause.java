@@ -1,6 +1,6 @@
 package dev.efatx.tx;
 
-import dev.efatx.config.Problem;
+import dev.efatx.core.Problem;
 import java.util.Locale;
 
 /** Why a payload failed. */

@@ -1,11 +1,11 @@
 package dev.efatx.tx;
 
 import dev.efatx.api.EfatxException;
-import dev.efatx.config.Address;
-import dev.efatx.config.Cidr;
 import dev.efatx.config.EndpointSpec;
-import dev.efatx.config.Problem;
-import dev.efatx.config.Values;
+import dev.efatx.core.Address;
+import dev.efatx.core.Cidr;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import dev.efatx.fabric.Channel;
 import dev.efatx.fabric.Fabric;
 import dev.efatx.fabric.FabricException;

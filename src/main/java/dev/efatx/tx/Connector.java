@@ -1,8 +1,8 @@
 package dev.efatx.tx;
 
-import dev.efatx.config.Cidr;
-import dev.efatx.config.Problem;
-import dev.efatx.config.Values;
+import dev.efatx.core.Cidr;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import dev.efatx.events.Fault;
 import dev.efatx.loop.Agent;
 import dev.efatx.loop.Host;

@@ -1,6 +1,6 @@
 package dev.efatx.tx;
 
-import dev.efatx.config.Address;
+import dev.efatx.core.Address;
 import dev.efatx.loop.Control;
 import dev.efatx.loop.Host;
 import io.vertx.core.Future;

@@ -1,6 +1,6 @@
 package dev.efatx.tx;
 
-import dev.efatx.config.Rate;
+import dev.efatx.core.Rate;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -2,11 +2,11 @@ package dev.efatx.tx;
 
 import dev.efatx.api.EfatxException;
 import dev.efatx.api.Outcome.Status;
-import dev.efatx.config.Cidr;
 import dev.efatx.config.EndpointSpec;
-import dev.efatx.config.Problem;
 import dev.efatx.config.SourceSpec;
-import dev.efatx.config.Values;
+import dev.efatx.core.Cidr;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import dev.efatx.events.Fault;
 import dev.efatx.loop.Agent;
 import dev.efatx.loop.Host;
@@ -191,7 +191,7 @@ final class Endpoint implements Agent {
     }
 
     @Override
-    public void crashed(RuntimeException bug) {
+    public void crashed(Throwable bug) {
         EfatxException why = Problem.INTERNAL.because("a bug in efatx: " + bug);
         report(new Fault(station.resource(), why.code(), "send", Problem.detail(why)));
         stop(Problem.detail(why));

@@ -1,13 +1,13 @@
 package dev.efatx.tx;
 
-import dev.efatx.config.Cidr;
 import dev.efatx.config.EndpointSpec;
-import dev.efatx.config.FileRoots;
 import dev.efatx.config.Format;
-import dev.efatx.config.Problem;
 import dev.efatx.config.SourceSpec;
 import dev.efatx.config.StreamSpec;
-import dev.efatx.config.Values;
+import dev.efatx.core.Cidr;
+import dev.efatx.core.FileRoots;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import dev.efatx.events.EventType;
 import dev.efatx.events.Events;
 import dev.efatx.events.Fault;

@@ -1,12 +1,12 @@
 package dev.efatx.tx;
 
-import dev.efatx.config.Cidr;
 import dev.efatx.config.EndpointSpec;
-import dev.efatx.config.FileRoots;
-import dev.efatx.config.Named;
-import dev.efatx.config.Problem;
 import dev.efatx.config.SourceSpec;
-import dev.efatx.config.Values;
+import dev.efatx.core.Cidr;
+import dev.efatx.core.FileRoots;
+import dev.efatx.core.Named;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import dev.efatx.events.Events;
 import dev.efatx.fabric.Offer;
 import dev.efatx.loop.Host;

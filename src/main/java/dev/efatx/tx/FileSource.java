@@ -1,9 +1,9 @@
 package dev.efatx.tx;
 
-import dev.efatx.config.FileRoots;
-import dev.efatx.config.Problem;
 import dev.efatx.config.SourceSpec;
-import dev.efatx.config.Values;
+import dev.efatx.core.FileRoots;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;

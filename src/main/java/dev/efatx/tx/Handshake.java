@@ -1,7 +1,7 @@
 package dev.efatx.tx;
 
 import dev.efatx.config.EndpointSpec;
-import dev.efatx.config.Problem;
+import dev.efatx.core.Problem;
 import dev.efatx.fabric.Offer;
 import dev.efatx.fabric.Provider;
 import dev.efatx.loop.Control;

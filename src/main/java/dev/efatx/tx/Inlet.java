@@ -1,8 +1,8 @@
 package dev.efatx.tx;
 
 import dev.efatx.api.EfatxException;
-import dev.efatx.config.Problem;
-import dev.efatx.config.Values;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import dev.efatx.loop.Agent;
 import dev.efatx.memory.Heap;
 import io.netty.buffer.ByteBuf;

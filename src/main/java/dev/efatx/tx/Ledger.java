@@ -1,8 +1,8 @@
 package dev.efatx.tx;
 
 import dev.efatx.api.Outcome.Status;
-import dev.efatx.config.Problem;
-import dev.efatx.config.Values;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import dev.efatx.loop.Host;
 import dev.efatx.loop.Latencies;
 import io.vertx.core.json.JsonObject;

@@ -1,7 +1,7 @@
 package dev.efatx.tx;
 
 import dev.efatx.api.Outcome;
-import dev.efatx.config.Values;
+import dev.efatx.core.Values;
 import io.vertx.core.json.JsonObject;
 import java.time.Duration;
 import java.util.Locale;

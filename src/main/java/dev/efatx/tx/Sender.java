@@ -1,7 +1,7 @@
 package dev.efatx.tx;
 
 import dev.efatx.api.Outcome.Status;
-import dev.efatx.config.Problem;
+import dev.efatx.core.Problem;
 import dev.efatx.fabric.Batch;
 import dev.efatx.fabric.Channel;
 import dev.efatx.fabric.Completions;

@@ -1,6 +1,6 @@
 package dev.efatx.tx;
 
-import dev.efatx.config.Problem;
+import dev.efatx.core.Problem;
 import dev.efatx.loop.LoopVerticle;
 import dev.efatx.memory.Mapping;
 import io.netty.buffer.Unpooled;

@@ -1,7 +1,7 @@
 package dev.efatx.tx;
 
 import dev.efatx.api.EfatxException;
-import dev.efatx.config.Problem;
+import dev.efatx.core.Problem;
 import dev.efatx.events.Fault;
 import dev.efatx.loop.LoopVerticle;
 import io.netty.buffer.ByteBuf;

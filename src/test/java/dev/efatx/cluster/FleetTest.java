@@ -8,11 +8,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.hazelcast.config.Config;
 import com.hazelcast.config.JoinConfig;
-import dev.efatx.config.Address;
 import dev.efatx.config.ClusterConfig;
 import dev.efatx.config.ServiceConfig;
+import dev.efatx.core.Address;
 import dev.efatx.fabric.Libfabric;
-import dev.efatx.service.BusVerticle;
+import dev.efatx.node.BusVerticle;
 import dev.efatx.testing.Api;
 import dev.efatx.testing.LocalService;
 import io.vertx.core.Vertx;
@@ -40,7 +40,7 @@ class FleetTest {
     private static LocalService service;
     private static Api api;
     private static final Directory DIRECTORY = new Directory();
-    private static Grid grid;
+    private static HazelcastMember grid;
     private static Vertx guest;
     private static String hostId;
 
@@ -58,7 +58,7 @@ class FleetTest {
                 .completion()
                 .await();
         Peer self = DIRECTORY.describe(new Member("guest", "http://127.0.0.1:1", "127.0.0.1:2", Instant.now()));
-        grid = new Grid(
+        grid = new HazelcastMember(
                 ServiceConfig.read(Nodes.settings("guest", freePort(), port)).cluster(), LOOPBACK, self);
         eventually().untilAsserted(() -> {
             assertThat(names(api)).containsExactly("guest", "host");
@@ -167,7 +167,7 @@ class FleetTest {
 
     @Test
     void onlyTheGivenMembersAreLookedFor() {
-        Config config = Grid.settings(
+        Config config = HazelcastMember.settings(
                 new ClusterConfig("a", new Address("127.0.0.1", 1), 0, List.of(new Address("127.0.0.1", 2))), LOOPBACK);
         JoinConfig join = config.getAdvancedNetworkConfig().getJoin();
         assertThat(join.getTcpIpConfig().getMembers()).containsExactly("127.0.0.1:2");
@@ -210,7 +210,8 @@ class FleetTest {
     }
 
     private static void publish(String address, JsonObject body) {
-        guest.eventBus().publish(address, body, new DeliveryOptions().addHeader(Relay.FROM, DIRECTORY.getNodeId()));
+        guest.eventBus()
+                .publish(address, body, new DeliveryOptions().addHeader(ClusterBus.FROM, DIRECTORY.getNodeId()));
     }
 
     private static JsonObject ask(Object question) {

@@ -2,7 +2,7 @@ package dev.efatx.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.efatx.config.Address;
+import dev.efatx.core.Address;
 import dev.efatx.events.Fault;
 import java.time.Instant;
 import java.util.ArrayList;

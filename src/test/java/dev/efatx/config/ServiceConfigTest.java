@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.efatx.core.Cidr;
 import dev.efatx.testing.Settings;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.efatx.http.metrics.MetricsRoutes;
 import dev.efatx.links.Links;
 import dev.efatx.links.Tree;
 import io.vertx.core.Future;

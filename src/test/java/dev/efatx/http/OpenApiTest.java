@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
-import dev.efatx.config.Problem;
 import dev.efatx.config.ServiceConfig;
+import dev.efatx.core.Problem;
 import dev.efatx.links.Tree;
 import dev.efatx.testing.Api;
 import dev.efatx.testing.LocalService;

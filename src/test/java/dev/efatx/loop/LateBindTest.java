@@ -2,7 +2,7 @@ package dev.efatx.loop;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.efatx.config.Address;
+import dev.efatx.core.Address;
 import dev.efatx.fabric.Libfabric;
 import dev.efatx.testing.Samples;
 import io.vertx.core.Future;

@@ -2,7 +2,7 @@ package dev.efatx.media;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.efatx.config.Rate;
+import dev.efatx.core.Rate;
 import dev.efatx.media.Timeline.Track;
 import org.junit.jupiter.api.Test;
 

@@ -3,8 +3,8 @@ package dev.efatx.rx;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.efatx.config.Fields;
-import dev.efatx.config.FileRoots;
 import dev.efatx.config.ReceiverSpec;
+import dev.efatx.core.FileRoots;
 import dev.efatx.testing.Api;
 import dev.efatx.testing.LocalService;
 import dev.efatx.testing.Samples;

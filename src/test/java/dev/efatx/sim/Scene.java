@@ -2,10 +2,10 @@ package dev.efatx.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.efatx.config.Cidr;
 import dev.efatx.config.Fields;
-import dev.efatx.config.MemoryBudget;
 import dev.efatx.config.ReceiverSpec;
+import dev.efatx.core.Cidr;
+import dev.efatx.core.MemoryBudget;
 import dev.efatx.events.Events;
 import dev.efatx.rx.Receivers;
 import dev.efatx.rx.SimulatedSink;

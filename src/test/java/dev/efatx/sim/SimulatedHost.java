@@ -3,7 +3,7 @@ package dev.efatx.sim;
 import static dev.efatx.sim.World.MICROS;
 import static dev.efatx.sim.World.MILLIS;
 
-import dev.efatx.config.Address;
+import dev.efatx.core.Address;
 import dev.efatx.fabric.Channel;
 import dev.efatx.fabric.Fabric;
 import dev.efatx.fabric.Offer;

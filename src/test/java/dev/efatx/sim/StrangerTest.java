@@ -2,7 +2,7 @@ package dev.efatx.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.efatx.config.Address;
+import dev.efatx.core.Address;
 import dev.efatx.fabric.Provider;
 import dev.efatx.sim.Transmitter.Sent;
 import dev.efatx.wire.Command;

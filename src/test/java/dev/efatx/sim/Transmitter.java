@@ -3,10 +3,10 @@ package dev.efatx.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.efatx.api.Outcome;
-import dev.efatx.config.Cidr;
 import dev.efatx.config.EndpointSpec;
 import dev.efatx.config.Fields;
-import dev.efatx.config.FileRoots;
+import dev.efatx.core.Cidr;
+import dev.efatx.core.FileRoots;
 import dev.efatx.events.Events;
 import dev.efatx.testing.Samples;
 import dev.efatx.tx.EndpointHandle;

@@ -1,6 +1,6 @@
 package dev.efatx.sim;
 
-import dev.efatx.config.Address;
+import dev.efatx.core.Address;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;

@@ -1,6 +1,6 @@
 package dev.efatx.testing;
 
-import dev.efatx.config.Values;
+import dev.efatx.core.Values;
 import dev.efatx.fabric.Provider;
 import java.util.List;
 

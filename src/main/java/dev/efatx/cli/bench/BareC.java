@@ -1,6 +1,6 @@
 package dev.efatx.cli.bench;
 
-import dev.efatx.config.Problem;
+import dev.efatx.core.Problem;
 import dev.efatx.fabric.Libfabric;
 import dev.efatx.fabric.NativeFiles;
 import dev.efatx.fabric.Provider;

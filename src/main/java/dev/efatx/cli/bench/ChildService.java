@@ -1,6 +1,6 @@
 package dev.efatx.cli.bench;
 
-import dev.efatx.config.Problem;
+import dev.efatx.core.Problem;
 import io.vertx.core.json.JsonObject;
 import java.io.BufferedReader;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package dev.efatx.cli.bench;
 
-import dev.efatx.config.Problem;
+import dev.efatx.core.Problem;
 import dev.efatx.fabric.Provider;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;

@@ -1,0 +1,98 @@
+package dev.efatx.node;
+
+import dev.efatx.api.Receiver;
+import dev.efatx.config.Fields;
+import dev.efatx.config.ReceiverSpec;
+import dev.efatx.core.Problem;
+import dev.efatx.rx.ReaderSink;
+import dev.efatx.rx.ReceiverHandle;
+import dev.efatx.rx.Receivers;
+import io.vertx.core.Context;
+import io.vertx.core.Future;
+import io.vertx.core.Handler;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.json.JsonObject;
+import org.jspecify.annotations.Nullable;
+
+/** A receiver whose sink is an embedder's handler. */
+public final class EmbeddedReceiver implements Receiver {
+    private final Resources resources;
+    private final ReceiverHandle handle;
+    private final ReaderSink sink;
+
+    private EmbeddedReceiver(Resources resources, ReceiverHandle handle, ReaderSink sink) {
+        this.resources = resources;
+        this.handle = handle;
+        this.sink = sink;
+    }
+
+    public static Future<Receiver> open(Resources resources, Context context, String name, JsonObject body) {
+        ReceiverSpec spec = ReceiverSpec.read(Fields.of(body));
+        if (spec.file() != null) {
+            throw Problem.INVALID.because(
+                    "a receiver that is read as a stream has no `file`: pipe it to one, or declare it under `receivers`");
+        }
+        ReaderSink sink = new ReaderSink(context);
+        return resources
+                .putReceiver(name, spec, Receivers.Output.to(() -> sink))
+                .map(handle -> new EmbeddedReceiver(resources, handle, sink));
+    }
+
+    @Override
+    public String name() {
+        return handle.name();
+    }
+
+    @Override
+    public int port() {
+        return handle.address().port();
+    }
+
+    @Override
+    public Future<JsonObject> status() {
+        return handle.view();
+    }
+
+    @Override
+    public Future<Void> close() {
+        return handle.equals(resources.receivers().find(name()))
+                ? resources.deleteReceiver(name())
+                : Future.succeededFuture();
+    }
+
+    @Override
+    public Receiver exceptionHandler(@Nullable Handler<Throwable> handler) {
+        sink.exceptionHandler(handler);
+        return this;
+    }
+
+    @Override
+    public Receiver handler(@Nullable Handler<Buffer> handler) {
+        sink.handler(handler);
+        return this;
+    }
+
+    @Override
+    public Receiver pause() {
+        sink.pause();
+        return this;
+    }
+
+    @Override
+    public Receiver resume() {
+        sink.resume();
+        return this;
+    }
+
+    @Override
+    public Receiver fetch(long amount) {
+        sink.fetch(amount);
+        return this;
+    }
+
+    @Override
+    public Receiver endHandler(@Nullable Handler<Void> handler) {
+        sink.endHandler(handler);
+        return this;
+    }
+}

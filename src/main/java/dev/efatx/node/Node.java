@@ -1,0 +1,87 @@
+package dev.efatx.node;
+
+import dev.efatx.config.ServiceConfig;
+import dev.efatx.core.MemoryBudget;
+import dev.efatx.events.Events;
+import dev.efatx.fabric.Fabric;
+import dev.efatx.loop.LoopVerticle;
+import dev.efatx.rx.Receivers;
+import dev.efatx.tx.Endpoints;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The transmit and receive verticles, and the resources that live on them. It needs no HTTP server. */
+public final class Node {
+    private final Vertx vertx;
+    private final ServiceConfig config;
+    private final Events events;
+    private final List<LoopVerticle> loops;
+    private final Resources resources;
+
+    /** Makes a node that does nothing until it is {@link #start}ed. */
+    public Node(Vertx vertx, ServiceConfig config, Fabric fabric) {
+        this.vertx = vertx;
+        this.config = config;
+        events = new Events(
+                vertx.eventBus(), config.cluster() != null ? config.cluster().node() : hostName());
+        List<LoopVerticle> transmit = loops(config.transmit(), fabric);
+        List<LoopVerticle> receive = loops(config.receive(), fabric);
+        loops = Stream.concat(transmit.stream(), receive.stream()).toList();
+        MemoryBudget budget = new MemoryBudget(config.limits().queueMemory());
+        resources = new Resources(
+                config,
+                budget,
+                new Endpoints(transmit, events, config.allowedRemotes()),
+                new Receivers(receive, events, config.allowedSenders(), budget));
+    }
+
+    public Events events() {
+        return events;
+    }
+
+    public Resources resources() {
+        return resources;
+    }
+
+    /** Deploys the verticles. */
+    public Future<?> start() {
+        return Future.join(loops.stream().map(vertx::deployVerticle).toList());
+    }
+
+    /** Creates the resources that the configuration names, and then those of the state file. */
+    public Future<?> open() {
+        return new Startup(resources, config, events).run();
+    }
+
+    /** Drains, says goodbye to every peer, and undeploys the verticles. */
+    public Future<Void> close() {
+        return resources
+                .close()
+                .transform(_ ->
+                        Future.join(loops.stream().map(LoopVerticle::retire).toList()))
+                .mapEmpty();
+    }
+
+    private static List<LoopVerticle> loops(ServiceConfig.Loops settings, Fabric fabric) {
+        return Stream.generate(() -> new LoopVerticle(fabric, settings.busyPoll()))
+                .limit(settings.verticles())
+                .toList();
+    }
+
+    /** The kernel's name for this host. Asking the JDK would look it up. */
+    private static String hostName() {
+        try {
+            String name = Files.readString(Path.of("/proc/sys/kernel/hostname"))
+                    .strip()
+                    .replaceAll("[^A-Za-z0-9._-]", "-");
+            return name.isEmpty() ? "localhost" : name;
+        } catch (IOException e) {
+            return "localhost";
+        }
+    }
+}

@@ -1,4 +1,0 @@
-package dev.efatx.service;
-
-/** A resource after a PUT, and whether its name was new. */
-public record Put<T>(T resource, boolean created) {}

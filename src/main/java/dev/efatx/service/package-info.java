@@ -1,8 +1,0 @@
-/**
- * One node's endpoints, receivers and regions: creating and deleting them within limits, and keeping them. Any thread
- * may call in; changes run one at a time.
- */
-@NullMarked
-package dev.efatx.service;
-
-import org.jspecify.annotations.NullMarked;
