@@ -12,14 +12,15 @@ import dev.efatx.fabric.Libfabric;
 import dev.efatx.node.Caller;
 import dev.efatx.node.EmbeddedEndpoint;
 import dev.efatx.node.EmbeddedReceiver;
+import dev.efatx.node.Node;
 import dev.efatx.node.Resources;
 import dev.efatx.server.Server;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
 import io.vertx.core.json.JsonObject;
+import java.util.Objects;
 import java.util.OptionalInt;
-import java.util.function.Supplier;
 
 /**
  * efatx inside a caller's own Vert.x. Settings and specs are the JSON that the configuration file and the HTTP API
@@ -32,25 +33,27 @@ import java.util.function.Supplier;
  * }
  */
 public final class Efatx {
-    private final Vertx vertx;
+
     private final Server server;
+    private final Node node;
     private final Resources resources;
 
-    private Efatx(Vertx vertx, Server server) {
-        this.vertx = vertx;
+    private Efatx(Server server) {
         this.server = server;
-        resources = server.node().resources();
+        node = server.node();
+        resources = node.resources();
     }
 
     /** Deploys efatx's verticles. There is an HTTP server only if the configuration has {@code http}. */
     public static Future<Efatx> deploy(Vertx vertx, JsonObject configuration) {
-        return attempt(() -> Server.start(vertx, ServiceConfig.read(configuration), Libfabric.instance()))
-                .map(server -> new Efatx(vertx, server));
+        return Future.succeededFuture()
+                .compose(_ -> Server.start(vertx, ServiceConfig.read(configuration), Libfabric.instance()))
+                .map(Efatx::new);
     }
 
     /** Creates or replaces an endpoint and starts it, without waiting for its peer. */
     public Future<Endpoint> endpoint(String name, JsonObject spec) {
-        return attempt(() -> resources.putEndpoint(name, EndpointSpec.read(Fields.of(spec)), Caller.OWNER))
+        return node.forEmbedder(() -> resources.putEndpoint(name, EndpointSpec.read(Fields.of(spec)), Caller.OWNER))
                 .map(_ -> endpoint(name));
     }
 
@@ -60,17 +63,18 @@ public final class Efatx {
      * @throws EfatxException if there is none of that name
      */
     public Endpoint endpoint(String name) {
-        return new EmbeddedEndpoint(resources, name);
+        return new EmbeddedEndpoint(node, name);
     }
 
     /** Creates or replaces a receiver whose payloads are read as a stream, on the calling context. */
     public Future<Receiver> receiver(String name, JsonObject spec) {
-        return attempt(() -> EmbeddedReceiver.open(resources, vertx.getOrCreateContext(), name, spec));
+        return node.forEmbedder(() -> EmbeddedReceiver.open(
+                node, Objects.requireNonNullElse(Vertx.currentContext(), node.callbacks()), name, spec));
     }
 
-    /** Replaces the handler that logs asynchronous errors. It is called on efatx's event loops, and must not block. */
+    /** Replaces the handler that logs asynchronous errors. It is called on a worker, one error at a time. */
     public void errorHandler(Handler<ErrorReport> handler) {
-        server.node().events().errorHandler(handler);
+        node.events().errorHandler(handler, node.callbacks());
     }
 
     /** The HTTP server's port, if there is one. */
@@ -82,14 +86,5 @@ public final class Efatx {
     /** Lets pending payloads finish for up to {@code drainTimeout}, says goodbye and undeploys. Vert.x stays open. */
     public Future<Void> close() {
         return server.close();
-    }
-
-    /** Turns what a call throws into a failed future. */
-    private static <T> Future<T> attempt(Supplier<Future<T>> call) {
-        try {
-            return call.get();
-        } catch (EfatxException e) {
-            return Future.failedFuture(e);
-        }
     }
 }

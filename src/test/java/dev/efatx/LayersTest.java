@@ -7,8 +7,13 @@ import com.tngtech.archunit.ArchConfiguration;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.efatx.core.VertxInternals;
+import dev.efatx.fabric.Batch;
+import dev.efatx.fabric.Channel;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class LayersTest {
     /** From the top down. The root package holds {@link Efatx}. */
@@ -50,6 +55,52 @@ class LayersTest {
                     .resideInAnyPackage(LAYERS.subList(0, i).toArray(String[]::new))
                     .check(PRODUCT);
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "tx.queue, tx.input",
+        "tx.queue, tx.path",
+        "tx.queue, tx",
+        "tx.input, tx.path",
+        "tx.input, tx",
+        "tx.path, tx.input",
+        "tx.path, tx",
+        "rx.session, rx.output",
+        "rx.session, rx",
+        "rx.output, rx.session",
+        "rx.output, rx"
+    })
+    void aRoomKnowsNeitherItsNeighbourNorWhatWiresThem(String room, String other) {
+        noClasses()
+                .that()
+                .resideInAPackage("dev.efatx." + room)
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("dev.efatx." + other)
+                .check(PRODUCT);
+    }
+
+    @Test
+    void onlyPathsAndSessionsKnowTheFabricsChannels() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("dev.efatx.tx.input", "dev.efatx.tx.queue", "dev.efatx.rx.output")
+                .should()
+                .dependOnClassesThat()
+                .belongToAnyOf(Channel.class, Batch.class)
+                .check(PRODUCT);
+    }
+
+    @Test
+    void oneClassUsesVertxsInternals() {
+        noClasses()
+                .that()
+                .doNotBelongToAnyOf(VertxInternals.class)
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("io.vertx..impl..", "io.vertx..internal..")
+                .check(PRODUCT);
     }
 
     @Test

@@ -11,7 +11,7 @@ import dev.efatx.config.Fields;
 import dev.efatx.core.Problem;
 import dev.efatx.node.Caller;
 import dev.efatx.node.Node;
-import dev.efatx.tx.State;
+import dev.efatx.tx.path.State;
 import io.vertx.core.Promise;
 import io.vertx.core.json.JsonObject;
 import java.net.Inet4Address;
@@ -51,7 +51,7 @@ final class PeerCheck {
                             "doctor", EndpointSpec.read(Fields.of(spec.toJson().put("remote", remote))), Caller.OWNER)
                     .await()
                     .resource()
-                    .await(State.CONNECTED, PATIENCE)
+                    .await(State.CONNECTED, PATIENCE, first.future())
                     .onSuccess(view -> first.tryComplete(ended(remote, view, needsEfa)))
                     .onFailure(first::tryFail);
             return first.future().await();

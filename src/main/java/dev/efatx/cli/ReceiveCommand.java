@@ -6,10 +6,10 @@ import dev.efatx.core.FileRoots;
 import dev.efatx.core.Problem;
 import dev.efatx.core.Values;
 import dev.efatx.node.Node;
-import dev.efatx.rx.FileSink;
 import dev.efatx.rx.ReceiverHandle;
 import dev.efatx.rx.Receivers;
-import dev.efatx.rx.Sink;
+import dev.efatx.rx.output.FileOutput;
+import dev.efatx.rx.output.Output;
 import io.vertx.core.Promise;
 import io.vertx.core.json.JsonObject;
 import java.nio.file.Path;
@@ -59,7 +59,7 @@ final class ReceiveCommand implements Callable<Integer> {
         Logs.configure("info");
         Node node = Runtimes.node(new JsonObject());
         ReceiverHandle receiver = node.resources()
-                .putReceiver("receive", spec, new Receivers.Output(sink(), limit))
+                .putReceiver("receive", spec, new Receivers.Target(sink(), limit))
                 .await();
         Promise<Void> end = Promise.promise();
         receiver.done().onComplete(_ -> end.tryComplete());
@@ -84,10 +84,12 @@ final class ReceiveCommand implements Callable<Integer> {
         });
     }
 
-    private Sink.@Nullable Opener sink() {
+    private Output.@Nullable Opener sink() {
         if (out == null) {
             return null;
         }
-        return out.equals("-") ? FileSink::standardOutput : FileSink.opener(Path.of(out), FileRoots.ANYWHERE, append);
+        return out.equals("-")
+                ? FileOutput::standardOutput
+                : FileOutput.opener(Path.of(out), FileRoots.ANYWHERE, append);
     }
 }

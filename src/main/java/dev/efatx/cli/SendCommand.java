@@ -1,5 +1,6 @@
 package dev.efatx.cli;
 
+import dev.efatx.api.SendOptions;
 import dev.efatx.config.EndpointSpec;
 import dev.efatx.config.Fields;
 import dev.efatx.core.Problem;
@@ -8,12 +9,9 @@ import dev.efatx.core.Values;
 import dev.efatx.loop.LoopVerticle;
 import dev.efatx.node.Caller;
 import dev.efatx.node.Node;
-import dev.efatx.tx.Cut;
 import dev.efatx.tx.EndpointHandle;
-import dev.efatx.tx.Labels;
-import dev.efatx.tx.Pour;
-import dev.efatx.tx.Tally;
-import dev.efatx.tx.Upload;
+import dev.efatx.tx.input.Upload;
+import dev.efatx.tx.input.UploadStats;
 import io.vertx.core.Future;
 import io.vertx.core.json.JsonObject;
 import java.io.FileInputStream;
@@ -71,7 +69,7 @@ final class SendCommand implements Callable<Integer> {
         Integer size = flags.has("--payload-size")
                 ? (int) flags.size("--payload-size", 1, EndpointSpec.LARGEST_QUEUE, 0)
                 : null;
-        Cut cut = new Cut(size, flags.optional("--rate", Rate::parse), true);
+        Upload.Pacing pacing = new Upload.Pacing(flags.optional("--rate", Rate::parse), true);
         EndpointSpec spec = EndpointSpec.read(Fields.of(new JsonObject()
                 .put("remote", to)
                 .put("provider", provider)
@@ -84,23 +82,23 @@ final class SendCommand implements Callable<Integer> {
         node.events().errorHandler(_ -> {});
         EndpointHandle endpoint =
                 node.resources().putEndpoint("send", spec, Caller.OWNER).await().resource();
-        Upload upload = endpoint.stream(cut, Labels.DEFAULT);
-        Future<Long> read = LoopVerticle.blocking(() -> new Pour(upload).from(in, Long.MAX_VALUE))
+        Upload upload = endpoint.writer().stream(size, pacing, SendOptions.DEFAULT);
+        Future<Long> read = LoopVerticle.blocking(() -> upload.pipe(in, Long.MAX_VALUE))
                 .onSuccess(_ -> upload.end())
                 .onFailure(_ -> upload.breakOff());
         return Runtimes.untilSignal(() -> node.resources().stopEndpoint("send"), () -> {
-            Tally tally = Progress.await(
-                    upload.tally(),
+            UploadStats result = Progress.await(
+                    upload.result(),
                     () -> endpoint.view()
                             .map(view -> view.getJsonObject("stats"))
                             .map(stats -> stats.put("payloads", stats.getLong("delivered") + stats.getLong("sent"))));
             node.close().await();
-            System.out.println(tally.toJson().encode());
+            System.out.println(result.toJson().encode());
             String failure = read.failed()
                     ? "cannot read " + Values.quote(file) + ": " + Problem.detail(read.cause())
-                    : tally.error() != null
-                            ? Problem.detail(tally.error())
-                            : tally.payloads() == 0 ? "the input is empty, and CDI has no empty payload" : null;
+                    : result.error() != null
+                            ? Problem.detail(result.error())
+                            : result.payloads() == 0 ? "the input is empty, and CDI has no empty payload" : null;
             if (failure != null) {
                 System.err.println("efatx: " + Values.printable(failure));
             }

@@ -101,6 +101,20 @@ public record EndpointSpec(
         return spec;
     }
 
+    public Map<String, DestinationSpec> resolvedDestinations() {
+        return Map.of("default", new DestinationSpec(remote, transport, packetSize, checksum));
+    }
+
+    /** A packet must have room for a stream's configuration. */
+    public int smallestPacket() {
+        return SMALLEST_PACKET + (streams.isEmpty() ? 0 : ExtraData.WITH_CONFIG);
+    }
+
+    /** Whether one destination's success is a payload's. */
+    public boolean requiresAny() {
+        return false;
+    }
+
     /** The id of the stream that a caller means. The only stream needs no naming. */
     public int stream(@Nullable Integer named) {
         if (named == null && streams.size() <= 1) {

@@ -26,6 +26,13 @@ public record Cidr(int network, int prefix) {
         }
     }
 
+    public static void checkRemote(List<Cidr> allowedRemotes, InetAddress remote) {
+        if (!allow(allowedRemotes, remote)) {
+            throw Problem.FORBIDDEN.because(
+                    "endpoints may not send to " + remote.getHostAddress() + ": it is not in allowedRemotes");
+        }
+    }
+
     public static boolean allow(List<Cidr> ranges, InetAddress address) {
         return address instanceof Inet4Address && ranges.stream().anyMatch(range -> range.holds(bits(address)));
     }

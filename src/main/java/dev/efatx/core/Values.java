@@ -87,6 +87,14 @@ public final class Values {
         throw new IllegalArgumentException(wholeNumber(min, max));
     }
 
+    public static long unsigned(String text) {
+        try {
+            return Long.parseUnsignedLong(text);
+        } catch (NumberFormatException e) {
+            throw new IllegalArgumentException("a whole number from 0 to " + Long.toUnsignedString(-1), e);
+        }
+    }
+
     public static boolean flag(String text) {
         return switch (text.toLowerCase(Locale.ROOT)) {
             case "true" -> true;

@@ -44,6 +44,9 @@ final class Glue {
     static final MethodHandle MAP = bind("efx_map", JAVA_LONG, JAVA_LONG);
     static final MethodHandle MAP_FILE = bind("efx_map_file", JAVA_LONG, JAVA_INT, JAVA_LONG);
     static final MethodHandle MAKE_WRITABLE = bind("efx_make_writable", JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_LONG);
+    static final MethodHandle FILE_FAULTS = bind("efx_file_faults", JAVA_LONG, JAVA_LONG);
+    static final MethodHandle REMAP_FILE = bind("efx_remap_file", JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_LONG);
+    static final MethodHandle TOUCH = bind("efx_touch", JAVA_INT, JAVA_LONG, JAVA_LONG);
     static final MethodHandle UNMAP = bind("efx_unmap", JAVA_INT, JAVA_LONG, JAVA_LONG);
     static final MethodHandle DISCARD = bind("efx_discard", JAVA_INT, JAVA_LONG, JAVA_LONG);
     static final MethodHandle OPEN_FILE = bind("efx_open_file", JAVA_INT, ADDRESS);

@@ -35,9 +35,25 @@ public final class NativeMemory {
         return address;
     }
 
-    /** Maps a file for reading. Touching a page past the file's end is fatal. */
+    /** Maps a file for reading. A page past the file's end turns into zeros when it is read, and counts in {@link #faults}. */
     public static long mapFile(int descriptor, long length) throws IOException {
         return checked(Glue.call(_ -> (long) Glue.MAP_FILE.invokeExact(descriptor, length)));
+    }
+
+    /** One word, which counts the missing pages that have been read in a mapping from {@link #mapFile}. */
+    public static ByteBuffer faults(long address) {
+        return view(Glue.call(_ -> (long) Glue.FILE_FAULTS.invokeExact(address)), Long.BYTES);
+    }
+
+    /** Puts the file back where pages have turned into zeros. */
+    public static boolean remapFile(int descriptor, long address, long length) {
+        return Glue.call(_ -> (int) Glue.REMAP_FILE.invokeExact(descriptor, address, length)) == 0;
+    }
+
+    /** Reads every page of a range, so that a later reader need not wait for it. */
+    public static void touch(long address, int length) {
+
+        require(Glue.call(_ -> (int) Glue.TOUCH.invokeExact(address, (long) length)));
     }
 
     /** Allows writing through a mapping from {@link #mapFile}; false if this process may not write to the file. */

@@ -105,11 +105,17 @@ public final class Dispatcher {
         }
         Fields query = query(request).only(route.parameters());
         Map<String, String> path = Map.copyOf(context.pathParams());
+        Promise<Void> gone = Promise.promise();
+        context.addEndHandler(end -> {
+            if (end.failed()) {
+                gone.tryComplete();
+            }
+        });
         return switch (route.action()) {
             case Route.Raw raw -> raw.handler().apply(context, new Call(path, query, new JsonObject()));
             case Route.Json json ->
                 (route.method().equals(HttpMethod.PUT) ? body(request) : Future.succeededFuture(new JsonObject()))
-                        .compose(body -> json.handler().apply(new Call(path, query, body)))
+                        .compose(body -> json.handler().apply(new Call(path, query, body, gone.future())))
                         .onSuccess(answer -> answer(context, answer));
         };
     }

@@ -12,7 +12,7 @@ import dev.efatx.core.Values;
 import dev.efatx.node.Caller;
 import dev.efatx.node.Resources;
 import dev.efatx.tx.EndpointHandle;
-import dev.efatx.tx.State;
+import dev.efatx.tx.path.State;
 import io.vertx.core.Future;
 import io.vertx.core.json.JsonObject;
 import java.time.Duration;
@@ -73,7 +73,7 @@ public final class EndpointRoutes {
         if (wanted == null) {
             return endpoint(call).view().map(Answer::ok);
         }
-        return endpoint(call).await(wanted, limit).map(view -> {
+        return endpoint(call).await(wanted, limit, call.gone()).map(view -> {
             if (view.getString("state").equals(wanted.toString())) {
                 return Answer.ok(view);
             }

@@ -6,21 +6,20 @@ import static io.vertx.core.http.HttpMethod.POST;
 import static io.vertx.core.http.HttpMethod.PUT;
 
 import dev.efatx.api.EfatxException;
+import dev.efatx.api.SendOptions;
 import dev.efatx.config.Fields;
 import dev.efatx.core.Problem;
 import dev.efatx.core.Rate;
 import dev.efatx.core.Values;
 import dev.efatx.node.Resources;
-import dev.efatx.tx.Cut;
+import dev.efatx.node.SendQuery;
 import dev.efatx.tx.EndpointHandle;
-import dev.efatx.tx.Labels;
-import dev.efatx.tx.Result;
-import dev.efatx.tx.Spool;
-import dev.efatx.tx.Tally;
-import dev.efatx.tx.Ticket;
-import dev.efatx.tx.Upload;
+import dev.efatx.tx.input.Framer;
+import dev.efatx.tx.input.Upload;
+import dev.efatx.tx.input.UploadStats;
+import dev.efatx.tx.input.Writer;
+import dev.efatx.tx.queue.Result;
 import io.vertx.core.Future;
-import io.vertx.core.Promise;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.json.JsonObject;
@@ -60,27 +59,26 @@ public final class PayloadRoutes {
     private Future<?> payload(RoutingContext context, Call call) {
         return send(context, call, (endpoint, query) -> {
             boolean wait = query.flag("wait", true);
-            return ticket(context.request(), endpoint, query)
-                    .compose(ticket -> wait
-                            ? ticket.outcome().map(PayloadRoutes::answer)
-                            : ticket.accepted().map(id -> new Answer(202, JsonObject.of("id", id))));
+            return single(context.request(), endpoint.writer(), query)
+                    .compose(upload -> wait
+                            ? upload.outcome().map(PayloadRoutes::answer)
+                            : upload.accepted().map(id -> new Answer(202, JsonObject.of("id", id))));
         });
     }
 
     private Future<?> stream(RoutingContext context, Call call) {
         return send(context, call, (endpoint, query) -> {
-            Cut cut = new Cut(
+            Writer writer = endpoint.writer();
+            Upload upload = writer.stream(
                     query.has("payloadSize") ? (int) query.size("payloadSize", 1, Integer.MAX_VALUE, 0) : null,
-                    query.optional("rate", Rate::parse),
-                    query.flag("pace", true));
-            return pump(context.request(), endpoint.stream(cut, Labels.read(query)))
-                    .tally()
-                    .map(tally -> {
-                        if (tally.error() != null && tally.failed() == 0) {
-                            endpoint.refused(tally.error());
-                        }
-                        return answer(tally);
-                    });
+                    new Upload.Pacing(query.optional("rate", Rate::parse), query.flag("pace", true)),
+                    SendQuery.read(query));
+            return pump(context.request(), writer, upload).result().map(stats -> {
+                if (stats.error() != null && stats.failed() == 0) {
+                    endpoint.refused(stats.error());
+                }
+                return answer(stats);
+            });
         });
     }
 
@@ -95,44 +93,40 @@ public final class PayloadRoutes {
         }
     }
 
-    private Future<Ticket> ticket(HttpServerRequest request, EndpointHandle endpoint, Fields query) {
-        Labels labels = Labels.read(query);
+    private Future<Upload> single(HttpServerRequest request, Writer writer, Fields query) {
+        SendOptions options = SendQuery.read(query);
         if (query.has("region")) {
             if (Dispatcher.hasBody(request)) {
                 throw Problem.INVALID.because("a payload from a region has no body");
             }
-            return Future.succeededFuture(endpoint.send(
+            return writer.send(
                     resources
                             .regions()
                             .get(query.required("region", Function.identity()))
                             .region(),
                     query.get("offset", Values::size, 0L),
                     query.required("length", Values::size),
-                    labels));
+                    options);
         }
         if (query.has("offset") || query.has("length")) {
             throw Problem.INVALID.because("offset and length name a part of a region: give `region` too");
         }
         String length = request.getHeader(HttpHeaders.CONTENT_LENGTH);
-        if (length == null && Dispatcher.hasBody(request)) {
-            return gather(request, endpoint.spool(labels));
-        }
-        return Future.succeededFuture(
-                pump(request, endpoint.payload(length == null ? 0 : Long.parseLong(length), labels))
-                        .ticket());
+        long size = length != null ? Long.parseLong(length) : Dispatcher.hasBody(request) ? Framer.UNTIL_END : 0;
+        return Future.succeededFuture(pump(request, writer, writer.payload(size, options)));
     }
 
-    private static Upload pump(HttpServerRequest request, Upload upload) {
+    private static Upload pump(HttpServerRequest request, Writer writer, Upload upload) {
         if (request.isEnded()) {
             upload.end();
             return upload;
         }
         Valve valve = new Valve(request);
-        upload.onDrain(_ -> valve.set(true));
+        writer.onDrain(_ -> valve.set(true));
         Dispatcher.welcomeBody(request);
         request.handler(chunk -> {
                     upload.write(chunk);
-                    if (upload.isFull()) {
+                    if (writer.isFull()) {
                         valve.set(false);
                     }
                 })
@@ -145,31 +139,12 @@ public final class PayloadRoutes {
         return upload;
     }
 
-    private static Future<Ticket> gather(HttpServerRequest request, Spool spool) {
-        Promise<Void> gathered = Promise.promise();
-        Dispatcher.welcomeBody(request);
-        request.handler(chunk -> {
-                    try {
-                        spool.write(chunk);
-                    } catch (EfatxException refusal) {
-                        gathered.tryFail(refusal);
-                    }
-                })
-                .exceptionHandler(_ -> {
-                    spool.discard();
-                    gathered.tryFail(Problem.MALFORMED.because("the upload broke off"));
-                })
-                .endHandler(_ -> gathered.tryComplete())
-                .resume();
-        return gathered.future().map(_ -> spool.end());
-    }
-
     private Future<Answer> outcome(Call call) {
         String id = call.path("id");
         return resources
                 .endpoints()
                 .get(call.path("name"))
-                .outcome(id, call.query().duration("timeout", Duration.ZERO, Duration.ZERO))
+                .outcome(id, call.query().duration("timeout", Duration.ZERO, Duration.ZERO), call.gone())
                 .map(result -> Answer.ok(
                         result.map(Result::toJson).orElseGet(() -> JsonObject.of("id", id, "outcome", "pending"))));
     }
@@ -177,18 +152,17 @@ public final class PayloadRoutes {
     private static Answer answer(Result result) {
         return result.failure() == null
                 ? Answer.ok(result.toJson())
-                : Answer.problem(
-                        result.failure().cause().problem(), result.failure().detail(), result.toJson());
+                : Answer.problem(result.failure().problem(), result.failure().detail(), result.toJson());
     }
 
-    private static Answer answer(Tally tally) {
-        if (tally.error() == null) {
-            return Answer.ok(tally.toJson());
+    private static Answer answer(UploadStats stats) {
+        if (stats.error() == null) {
+            return Answer.ok(stats.toJson());
         }
-        JsonObject figures = tally.toJson();
-        if (tally.last() != null) {
-            figures.put("id", tally.last().id()).put("cause", tally.last().cause());
+        JsonObject figures = stats.toJson();
+        if (stats.last() != null) {
+            figures.put("id", stats.last().id()).put("cause", stats.last().cause());
         }
-        return Answer.problem(Problem.of(tally.error()), Problem.detail(tally.error()), figures);
+        return Answer.problem(Problem.of(stats.error()), Problem.detail(stats.error()), figures);
     }
 }

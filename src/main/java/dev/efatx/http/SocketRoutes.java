@@ -1,30 +1,39 @@
 package dev.efatx.http;
 
+import dev.efatx.api.EfatxException;
+import dev.efatx.api.SendOptions;
 import dev.efatx.core.Problem;
 import dev.efatx.core.Values;
+import dev.efatx.core.VertxInternals;
 import dev.efatx.node.Resources;
+import dev.efatx.node.SendQuery;
 import dev.efatx.tx.EndpointHandle;
-import dev.efatx.tx.Labels;
-import dev.efatx.tx.Result;
-import dev.efatx.tx.Writer;
+import dev.efatx.tx.input.Framer;
+import dev.efatx.tx.input.Upload;
+import dev.efatx.tx.input.Writer;
+import dev.efatx.tx.queue.Result;
 import io.netty.handler.codec.http.websocketx.WebSocketCloseStatus;
 import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.ServerWebSocket;
+import io.vertx.core.http.WebSocketFrame;
 import io.vertx.core.json.Json;
 import io.vertx.ext.web.RoutingContext;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** The WebSocket way in: each binary message is a payload, and each gets one text message back, in the same order. */
 public final class SocketRoutes {
-    /** The largest message. It is assembled on the heap, so larger payloads belong in a body or a region. */
+    /** The largest message. One in several frames is gathered outside the queue, so larger payloads belong in a body. */
     public static final int MAX_MESSAGE_BYTES = 32 << 20;
 
     private static final int MAX_UNANSWERED = 65_536;
-    private static final int MAX_UNREAD_BYTES = 16 << 20;
+    private static final int MAX_UNREAD_BYTES = 256 << 10;
+    private static final int LONGEST_COMMAND = 256;
 
     private final Resources resources;
 
@@ -37,105 +46,151 @@ public final class SocketRoutes {
                 HttpMethod.GET, EndpointRoutes.ENDPOINT + "/socket", this::open, "flush", "stream", "userData"));
     }
 
-    private Future<?> open(RoutingContext context, Call call) {
-        Labels labels = Labels.read(call.query());
-        EndpointHandle endpoint = resources.endpoints().get(call.path("name"));
-        Writer writer = endpoint.writer();
-        if (!context.request().canUpgradeToWebSocket()) {
-            throw Problem.INVALID.because(
-                    "this route is a WebSocket: connect with a WebSocket client, or POST to /payloads");
+    /** Upgrades a request. At shutdown the socket closes without waiting for the client to agree. */
+    static Future<ServerWebSocket> upgrade(HttpServerRequest request, String otherwise) {
+        if (!request.canUpgradeToWebSocket()) {
+            return Future.failedFuture(Problem.INVALID.because(
+                    "this route is a WebSocket: connect with a WebSocket client, or " + otherwise));
         }
-        writer.claim(labels);
-        Valve valve = new Valve(context.request());
-        context.request().resume();
-        return context.request()
-                .toWebSocket()
-                .onFailure(_ -> writer.close())
-                .onSuccess(socket -> new Conversation(socket, valve, endpoint, writer, labels).start());
+        return request.resume().toWebSocket().onSuccess(socket -> {
+            FrameSplitter.install(request.connection());
+            socket.shutdownHandler(_ -> {
+                socket.close((short) WebSocketCloseStatus.ENDPOINT_UNAVAILABLE.code(), "the service is shutting down");
+                var _ = VertxInternals.handlerContext(request.connection())
+                        .flush()
+                        .close();
+            });
+        });
+    }
+
+    private Future<?> open(RoutingContext context, Call call) {
+        Conversation conversation = new Conversation(
+                new Valve(context.request()),
+                resources.endpoints().get(call.path("name")),
+                SendQuery.read(call.query()));
+        return upgrade(context.request(), "POST to /payloads")
+                .onFailure(_ -> conversation.writer.close())
+                .onSuccess(conversation::start);
     }
 
     private final class Conversation {
-        private final ServerWebSocket socket;
         private final Valve valve;
-        private final Labels labels;
+        private final SendOptions options;
         private final ArrayDeque<Future<Result>> unanswered = new ArrayDeque<>();
+        private @Nullable ServerWebSocket socket;
         private EndpointHandle endpoint;
         private Writer writer;
 
-        Conversation(ServerWebSocket socket, Valve valve, EndpointHandle endpoint, Writer writer, Labels labels) {
-            this.endpoint = endpoint;
-            this.socket = socket;
+        // The message that is coming. It is neither if it has been refused.
+        private @Nullable Upload payload;
+        private @Nullable Buffer command;
+        private long length;
+
+        Conversation(Valve valve, EndpointHandle endpoint, SendOptions options) {
             this.valve = valve;
-            this.writer = writer;
-            this.labels = labels;
+            this.endpoint = endpoint;
+            this.options = options;
+            writer = claim(endpoint);
         }
 
-        void start() {
-            writer.onDrain(_ -> adjust());
-            socket.setWriteQueueMaxSize(MAX_UNREAD_BYTES);
-            socket.drainHandler(_ -> adjust());
-            socket.binaryMessageHandler(this::send);
-            socket.textMessageHandler(this::command);
-            // Netty closes like this for a frame that is too large; Vert.x would only skip a message of many frames.
-            socket.exceptionHandler(_ -> socket.close(
-                    (short) WebSocketCloseStatus.MESSAGE_TOO_BIG.code(),
-                    "a message may have " + Values.formatSize(MAX_MESSAGE_BYTES)));
-            socket.closeHandler(_ -> {
-                writer.flush();
-                writer.close();
-            });
+        void start(ServerWebSocket opened) {
+            socket = opened;
+            opened.setWriteQueueMaxSize(MAX_UNREAD_BYTES).drainHandler(_ -> answer());
+            opened.frameHandler(this::read).exceptionHandler(_ -> {}).closeHandler(_ -> leave());
         }
 
-        private void send(Buffer payload) {
-            expect(Future.succeededFuture()
-                    .compose(_ -> writer().send(payload, labels).outcome()));
-        }
-
-        /** The socket goes by the endpoint's name, so it outlives a replacement. */
-        private Writer writer() {
-            EndpointHandle current = resources.endpoints().get(endpoint.name());
-            if (!current.equals(endpoint)) {
-                Writer next = current.writer();
-                next.claim(labels);
-                next.onDrain(_ -> adjust());
-                endpoint = current;
-                writer = next;
+        private void read(WebSocketFrame frame) {
+            boolean first = frame.isBinary() || frame.isText();
+            if (length > MAX_MESSAGE_BYTES || !(first || frame.isContinuation())) {
+                return;
             }
-            return writer;
+            Buffer bytes = frame.binaryData();
+            length = bytes.length() + (first ? 0 : length);
+            if (length > MAX_MESSAGE_BYTES) {
+                // The socket closes once the messages before this one are answered, and nothing after it is sent.
+                leave();
+            } else if (frame.isBinary()) {
+                begin(frame.isFinal() ? bytes.length() : Framer.UNTIL_END);
+            } else if (first) {
+                command = Buffer.buffer();
+            }
+            if (payload != null) {
+                payload.write(bytes);
+            } else if (command != null && command.length() < LONGEST_COMMAND) {
+                command.appendBuffer(bytes);
+            }
+            if (frame.isFinal()) {
+                end();
+            }
+            answer();
         }
 
-        private void command(String text) {
-            if (text.strip().equals("flush")) {
-                writer.flush();
-            } else {
-                expect(Future.failedFuture(Problem.INVALID.because("unknown command " + Values.quote(text)
-                        + ": the only text message is `flush`, and payloads are binary messages")));
+        private void begin(int size) {
+            try {
+                EndpointHandle current = resources.endpoints().get(endpoint.name());
+                // The socket goes by the endpoint's name, so it outlives a replacement.
+                if (!current.equals(endpoint)) {
+                    writer = claim(current);
+                    endpoint = current;
+                }
+                payload = writer.payload(size, options);
+            } catch (EfatxException refusal) {
+                unanswered.add(Future.failedFuture(refusal));
             }
         }
 
-        private void expect(Future<Result> outcome) {
-            unanswered.add(outcome);
-            outcome.onComplete(_ -> answer());
-            adjust();
+        private void end() {
+            if (payload != null) {
+                payload.end();
+                unanswered.add(payload.outcome().onComplete(_ -> answer()));
+            } else if (command != null && command.toString().strip().equals("flush")) {
+                writer.flush();
+            } else if (command != null) {
+                unanswered.add(Future.failedFuture(
+                        Problem.INVALID.because("unknown command " + Values.quote(command.toString())
+                                + ": the only text message is `flush`, and payloads are binary messages")));
+            }
+            payload = null;
+            command = null;
+        }
+
+        private void leave() {
+            if (payload != null) {
+                payload.breakOff();
+            }
+            payload = null;
+            command = null;
+            writer.flush();
+            writer.close();
+        }
+
+        private Writer claim(EndpointHandle handle) {
+            Writer next = handle.writer();
+            next.claim(options);
+            next.onDrain(_ -> answer());
+            return next;
         }
 
         private void answer() {
-            while (!unanswered.isEmpty() && unanswered.getFirst().isComplete()) {
+            ServerWebSocket to = Objects.requireNonNull(socket);
+            while (!unanswered.isEmpty()
+                    && unanswered.getFirst().isComplete()
+                    && (to.isClosed() || !to.writeQueueFull())) {
                 Future<Result> next = unanswered.removeFirst();
-                if (!socket.isClosed()) {
-                    socket.writeTextMessage(Json.encode(
+                if (!to.isClosed()) {
+                    to.writeTextMessage(Json.encode(
                             next.succeeded()
                                     ? next.result().toJson()
                                     : Objects.requireNonNull(
                                             Answer.refusal(next.cause()).json())));
                 }
             }
-            adjust();
-        }
-
-        private void adjust() {
-            valve.set(socket.isClosed()
-                    || !(writer.isFull() || socket.writeQueueFull() || unanswered.size() >= MAX_UNANSWERED));
+            if (length > MAX_MESSAGE_BYTES && unanswered.isEmpty() && !to.isClosed()) {
+                to.close(
+                        (short) WebSocketCloseStatus.MESSAGE_TOO_BIG.code(),
+                        "a message may have " + Values.formatSize(MAX_MESSAGE_BYTES));
+            }
+            valve.set(to.isClosed() || !(writer.isFull() || unanswered.size() >= MAX_UNANSWERED));
         }
     }
 }

@@ -24,6 +24,7 @@ public final class Waiter {
     private final boolean watched;
     private final boolean receiving;
     private long activeAt;
+    private long announcedAt;
     private long eventsAt;
 
     /** Only a {@code receiving} channel gets work unannounced; an idle transmitter's needs hardly any polling. */
@@ -37,7 +38,7 @@ public final class Waiter {
 
     /** Packets have been announced. */
     public void expect(long now) {
-        activeAt = now;
+        announcedAt = now;
     }
 
     /** Notes a turn, and now and then reads the channel's event queue. Returns whether it did. */
@@ -72,6 +73,7 @@ public final class Waiter {
                 return now;
             }
         }
+        quiet = Math.min(quiet, now - announcedAt);
         // Between the frames of a running stream the wait stays short; it grows only after real silence.
         long longest = expecting || quiet < EVENTS_NANOS ? BUSY_POLL_NANOS : receiving ? IDLE_POLL_NANOS : EVENTS_NANOS;
         return now + Math.clamp(quiet / 4, SPIN_NANOS, longest);

@@ -2,6 +2,7 @@ package dev.efatx.memory;
 
 import dev.efatx.fabric.NativeMemory;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -13,13 +14,17 @@ final class MappedFile {
     private final int descriptor;
     private final long address;
     private final long length;
+    private final ByteBuffer faults;
     private final AtomicInteger holders = new AtomicInteger(1);
+    private long mendedAt;
 
     MappedFile(Path path) throws IOException {
         descriptor = NativeMemory.openFile(path);
         try {
-            length = size() + ROOM_TO_GROW;
+            length = NativeMemory.fileSize(descriptor) + ROOM_TO_GROW;
             address = NativeMemory.mapFile(descriptor, length);
+            faults = NativeMemory.faults(address);
+            mendedAt = faults();
         } catch (IOException e) {
             NativeMemory.closeFile(descriptor);
             throw e;
@@ -34,8 +39,21 @@ final class MappedFile {
         return length;
     }
 
-    long size() {
-        return NativeMemory.fileSize(descriptor);
+    /** Rises when a page is read that the file no longer has. That page then reads as zeros. */
+    long faults() {
+        return faults.getLong(0);
+    }
+
+    /** Brings part of the file in, and gives {@link #faults} from before; -1 if the file is too short. Blocks. */
+    synchronized long load(long start, int size) {
+        long before = faults();
+        if (NativeMemory.fileSize(descriptor) < start + size
+                || (before != mendedAt && !NativeMemory.remapFile(descriptor, address, length))) {
+            return -1;
+        }
+        mendedAt = before;
+        NativeMemory.touch(address + start, size);
+        return before;
     }
 
     /** For a device that pins only writable pages; efatx still writes nothing. False if the file may only be read. */

@@ -12,6 +12,23 @@ public final class Region {
     /** Part of a file that one endpoint has registered, and how many regions use it. */
     public record Registered(long offset, long length, int users) {}
 
+    /**
+     * One payload's bytes, held until {@link #release}.
+     *
+     * @param faults the file's count of them when the slice was taken; -1 if it did not reach that far
+     */
+    public record Slice(Region region, long address, int size, long faults) {
+        /** Whether the file has held these bytes ever since. */
+        public boolean isIntact() {
+            return region.file.faults() == faults;
+        }
+
+        public void release() {
+            region.inFlight.decrementAndGet();
+            region.file.release();
+        }
+    }
+
     private final String name;
     private final MappedFile file;
     private final long offset;
@@ -57,24 +74,13 @@ public final class Region {
         return byEndpoint;
     }
 
-    /** Whether the file still reaches this far into the region. */
-    public boolean reaches(long end) {
-        return file.size() >= offset + end;
-    }
-
-    /** Holds the memory for one payload; false if the region is gone. */
-    public boolean beginSend() {
+    /** Holds part of it for one payload, and brings its pages in. Null if the region is gone. Blocks. */
+    public @Nullable Slice slice(long start, int size) {
         if (deleted || !file.retain()) {
-            return false;
+            return null;
         }
         inFlight.incrementAndGet();
-        return true;
-    }
-
-    /** The fabric has let go of one payload. */
-    public void endSend() {
-        inFlight.decrementAndGet();
-        file.release();
+        return new Slice(this, address() + start, size, file.load(offset + start, size));
     }
 
     /** Whether no payload uses it, and none ever will. */

@@ -5,9 +5,8 @@ import dev.efatx.core.Problem;
 import dev.efatx.core.Values;
 import dev.efatx.events.EventType;
 import dev.efatx.tx.EndpointHandle;
-import dev.efatx.tx.Labels;
-import dev.efatx.tx.Result;
-import dev.efatx.tx.Writer;
+import dev.efatx.tx.input.Writer;
+import dev.efatx.tx.queue.Result;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.buffer.Buffer;
@@ -65,7 +64,7 @@ public final class BusVerticle extends VerticleBase {
     private Future<Result> send(Message<Object> request) {
         JsonObject headers = new JsonObject();
         request.headers().forEach(header -> headers.put(header.getKey(), header.getValue()));
-        List<String> known = new ArrayList<>(Labels.NAMES);
+        List<String> known = new ArrayList<>(SendQuery.NAMES);
         known.add("endpoint");
         // Tracers add headers of their own, so only ours are looked at.
         headers.getMap().keySet().retainAll(known);
@@ -81,12 +80,13 @@ public final class BusVerticle extends VerticleBase {
                     + ": write larger ones to the endpoint's stream");
         }
         Writer writer = writers.computeIfAbsent(
-                node.resources().endpoints().get(fields.required("endpoint", Values::name)), EndpointHandle::writer);
+                node.resources().endpoints().get(fields.required("endpoint", Values::name)),
+                endpoint -> endpoint.writer(context));
         writer.limit(MAX_WAITING);
         if (writer.isFull()) {
             throw Problem.QUEUE_FULL.because("the queue is full, and " + Values.formatSize(MAX_WAITING)
                     + " of requests are waiting for it: wait for replies");
         }
-        return writer.send(payload, Labels.read(fields)).outcome();
+        return writer.send(payload, SendQuery.read(fields)).outcome();
     }
 }

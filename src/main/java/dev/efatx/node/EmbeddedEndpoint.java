@@ -1,16 +1,13 @@
 package dev.efatx.node;
 
 import dev.efatx.api.EfatxException;
-import dev.efatx.api.Endpoint;
 import dev.efatx.api.Outcome;
 import dev.efatx.api.SendOptions;
 import dev.efatx.core.Problem;
-import dev.efatx.loop.LoopVerticle;
+import dev.efatx.core.VertxInternals;
 import dev.efatx.tx.EndpointHandle;
-import dev.efatx.tx.Labels;
-import dev.efatx.tx.Result;
-import dev.efatx.tx.Ticket;
-import dev.efatx.tx.Writer;
+import dev.efatx.tx.input.Upload;
+import dev.efatx.tx.input.Writer;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Promise;
@@ -19,37 +16,26 @@ import io.vertx.core.json.JsonObject;
 import org.jspecify.annotations.Nullable;
 
 /** An embedder's way into an endpoint. It goes by the name, so it outlives a replacement. */
-public final class EmbeddedEndpoint implements Endpoint {
-    /** The parts that were written since the last end. */
-    private static final class Whole {
-        final Promise<Void> ended = Promise.promise();
-        int pending;
-        boolean ending;
-
-        @Nullable
-        Throwable failure;
-
-        void finishIfSettled() {
-            if (ending && pending == 0) {
-                ended.complete(null, failure);
-            }
-        }
-    }
-
-    private final Resources resources;
+public final class EmbeddedEndpoint implements dev.efatx.api.Endpoint {
+    private final Node node;
     private final String name;
     private EndpointHandle handle;
     private Writer writer;
-    private Whole whole = new Whole();
+
+    /** The parts that were written since the last end, and how many. */
+    private @Nullable Upload whole;
+
+    private long parts;
+    private @Nullable EfatxException refusal;
     private @Nullable Integer limit;
     private @Nullable Handler<Void> drainHandler;
     private volatile @Nullable Handler<Throwable> exceptionHandler;
 
-    public EmbeddedEndpoint(Resources resources, String name) {
-        this.resources = resources;
+    public EmbeddedEndpoint(Node node, String name) {
+        this.node = node;
         this.name = name;
-        handle = resources.endpoints().get(name);
-        writer = handle.writer();
+        handle = node.resources().endpoints().get(name);
+        writer = handle.writer(node.callbacks());
     }
 
     @Override
@@ -59,47 +45,52 @@ public final class EmbeddedEndpoint implements Endpoint {
 
     @Override
     public synchronized Future<Void> write(Buffer payload) {
-        Whole part = whole;
-        if (part.failure != null) {
-            return Future.failedFuture(part.failure);
+        EfatxException earlier = refusal != null || whole == null ? refusal : whole.error();
+        if (earlier != null) {
+            return Future.failedFuture(earlier);
         }
-        part.pending++;
         try {
-            // The outcomes of the earlier parts may not have reached this thread yet.
-            if (part.pending > 1
-                    && !handle.spec().live()
-                    && !handle.equals(resources.endpoints().find(name))) {
-                throw Problem.STOPPED.because("the endpoint was replaced or deleted while earlier parts were pending");
+            Writer to = writer();
+            if (refusal != null) {
+                return Future.failedFuture(refusal);
             }
-            Ticket ticket = writer().append(payload);
-            boolean live = handle.spec().live();
-            ticket.outcome()
-                    .onComplete((result, refusal) -> settled(part, refusal != null ? refusal : failure(result, live)));
-            return ticket.accepted().mapEmpty();
-        } catch (EfatxException refusal) {
-            settled(part, refusal);
-            return Future.failedFuture(refusal);
+            if (whole == null) {
+                whole = to.parts();
+                parts = 0;
+                whole.result().onSuccess(stats -> tell(stats.error()));
+            }
+            parts++;
+            return to.append(whole, payload);
+        } catch (EfatxException e) {
+            refuse(e);
+            return Future.failedFuture(e);
         }
     }
 
     @Override
     public synchronized Future<Void> end() {
-        Whole last = whole;
-        whole = new Whole();
+        Upload last = whole;
+        EfatxException refused = refusal;
+        whole = null;
+        refusal = null;
         writer.flush();
-        renewWriter();
-        last.ending = true;
-        last.finishIfSettled();
-        Promise<Void> onCaller = LoopVerticle.promise();
-        last.ended.future().onComplete(onCaller);
-        return onCaller.future();
+        Promise<Void> ended = VertxInternals.promise(node.callbacks());
+        if (last == null) {
+            ended.complete(null, refused);
+        } else {
+            last.end();
+            last.result().onSuccess(stats -> ended.complete(null, stats.error() != null ? stats.error() : refused));
+        }
+        return ended.future();
     }
 
     @Override
     public synchronized Future<Outcome> send(Buffer payload, SendOptions options) {
-        Labels labels = new Labels(options.stream(), options.flush(), options.timestampNanos(), options.userData());
-        return Future.succeededFuture()
-                .compose(_ -> writer().send(payload, labels).outcome().map(Outcome.class::cast));
+        try {
+            return writer().send(payload, options).outcome().map(Outcome.class::cast);
+        } catch (EfatxException e) {
+            return Future.failedFuture(e);
+        }
     }
 
     @Override
@@ -113,74 +104,73 @@ public final class EmbeddedEndpoint implements Endpoint {
     }
 
     @Override
-    public synchronized Endpoint setWriteQueueMaxSize(int bytes) {
+    public synchronized EmbeddedEndpoint setWriteQueueMaxSize(int bytes) {
         limit = bytes;
         writer.limit(bytes);
         return this;
     }
 
     @Override
-    public synchronized Endpoint drainHandler(@Nullable Handler<Void> handler) {
+    public synchronized EmbeddedEndpoint drainHandler(@Nullable Handler<Void> handler) {
         drainHandler = handler;
         writer.onDrain(handler);
         return this;
     }
 
     @Override
-    public Endpoint exceptionHandler(@Nullable Handler<Throwable> handler) {
+    public EmbeddedEndpoint exceptionHandler(@Nullable Handler<Throwable> handler) {
         exceptionHandler = handler;
         return this;
     }
 
     @Override
     public Future<JsonObject> status() {
-        return Future.succeededFuture()
-                .compose(_ -> resources.endpoints().get(name).view());
+        return node.forEmbedder(() -> node.resources().endpoints().get(name).view());
     }
 
     @Override
     public Future<Void> close() {
-        return resources
+        return node.forEmbedder(() -> node.resources()
                 .deleteEndpoint(name)
                 .recover(failure -> Problem.of(failure) == Problem.NOT_FOUND
                         ? Future.succeededFuture()
-                        : Future.failedFuture(failure));
-    }
-
-    /** A live endpoint goes on past a failed payload. */
-    private static @Nullable Throwable failure(Result result, boolean live) {
-        return result.failure() == null || live ? null : result.failure().toException();
+                        : Future.failedFuture(failure)));
     }
 
     private Writer writer() {
-        EndpointHandle current = resources.endpoints().get(name);
+        EndpointHandle current = node.resources().endpoints().get(name);
         if (!current.equals(handle)) {
+            if (whole != null && whole.error() == null && refusal == null) {
+                if (whole.settled() < parts && !handle.spec().live()) {
+                    refuse(Problem.STOPPED.because(
+                            "the endpoint was replaced or deleted while earlier parts were pending"));
+                } else {
+                    whole = null;
+                }
+            }
             handle = current;
-            renewWriter();
+            writer = current.writer(node.callbacks());
+            writer.onDrain(drainHandler);
+            if (limit != null) {
+                writer.limit(limit);
+            }
         }
         return writer;
     }
 
-    private void renewWriter() {
-        writer = handle.writer();
-        writer.onDrain(drainHandler);
-        if (limit != null) {
-            writer.limit(limit);
+    /** Ends the whole after the parts before this one. */
+    private void refuse(EfatxException why) {
+        refusal = why;
+        if (whole != null) {
+            whole.breakOff(why);
+        } else {
+            tell(why);
         }
     }
 
-    private void settled(Whole part, @Nullable Throwable failure) {
-        boolean first;
-        synchronized (this) {
-            first = failure != null && part.failure == null;
-            if (first) {
-                part.failure = failure;
-            }
-            part.pending--;
-            part.finishIfSettled();
-        }
+    private void tell(@Nullable Throwable failure) {
         Handler<Throwable> handler = exceptionHandler;
-        if (first && handler != null) {
+        if (failure != null && handler != null) {
             handler.handle(failure);
         }
     }

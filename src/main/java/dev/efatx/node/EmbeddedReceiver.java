@@ -4,9 +4,9 @@ import dev.efatx.api.Receiver;
 import dev.efatx.config.Fields;
 import dev.efatx.config.ReceiverSpec;
 import dev.efatx.core.Problem;
-import dev.efatx.rx.ReaderSink;
 import dev.efatx.rx.ReceiverHandle;
 import dev.efatx.rx.Receivers;
+import dev.efatx.rx.output.ReadStreamOutput;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
@@ -16,26 +16,27 @@ import org.jspecify.annotations.Nullable;
 
 /** A receiver whose sink is an embedder's handler. */
 public final class EmbeddedReceiver implements Receiver {
-    private final Resources resources;
+    private final Node node;
     private final ReceiverHandle handle;
-    private final ReaderSink sink;
+    private final ReadStreamOutput sink;
 
-    private EmbeddedReceiver(Resources resources, ReceiverHandle handle, ReaderSink sink) {
-        this.resources = resources;
+    private EmbeddedReceiver(Node node, ReceiverHandle handle, ReadStreamOutput sink) {
+        this.node = node;
         this.handle = handle;
         this.sink = sink;
     }
 
-    public static Future<Receiver> open(Resources resources, Context context, String name, JsonObject body) {
+    public static Future<Receiver> open(Node node, Context context, String name, JsonObject body) {
+        Resources resources = node.resources();
         ReceiverSpec spec = ReceiverSpec.read(Fields.of(body));
         if (spec.file() != null) {
             throw Problem.INVALID.because(
                     "a receiver that is read as a stream has no `file`: pipe it to one, or declare it under `receivers`");
         }
-        ReaderSink sink = new ReaderSink(context);
+        ReadStreamOutput sink = new ReadStreamOutput(context);
         return resources
-                .putReceiver(name, spec, Receivers.Output.to(() -> sink))
-                .map(handle -> new EmbeddedReceiver(resources, handle, sink));
+                .putReceiver(name, spec, Receivers.Target.to(() -> sink))
+                .map(handle -> new EmbeddedReceiver(node, handle, sink));
     }
 
     @Override
@@ -50,14 +51,14 @@ public final class EmbeddedReceiver implements Receiver {
 
     @Override
     public Future<JsonObject> status() {
-        return handle.view();
+        return node.forEmbedder(handle::view);
     }
 
     @Override
     public Future<Void> close() {
-        return handle.equals(resources.receivers().find(name()))
-                ? resources.deleteReceiver(name())
-                : Future.succeededFuture();
+        return node.forEmbedder(() -> handle.equals(node.resources().receivers().find(name()))
+                ? node.resources().deleteReceiver(name())
+                : Future.succeededFuture());
     }
 
     @Override

@@ -9,12 +9,12 @@ import dev.efatx.core.MemoryBudget;
 import dev.efatx.core.Problem;
 import dev.efatx.core.Values;
 import dev.efatx.loop.LoopVerticle;
-import dev.efatx.rx.FileSink;
 import dev.efatx.rx.ReceiverHandle;
 import dev.efatx.rx.Receivers;
+import dev.efatx.rx.output.FileOutput;
 import dev.efatx.tx.EndpointHandle;
 import dev.efatx.tx.Endpoints;
-import dev.efatx.tx.State;
+import dev.efatx.tx.path.State;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.json.JsonArray;
@@ -112,15 +112,15 @@ public final class Resources {
                 if (old != null && old.spec().equals(spec)) {
                     return Future.succeededFuture(new Put<>(old, false));
                 }
-                Receivers.Output output = Receivers.Output.to(
-                        spec.file() == null ? null : FileSink.opener(spec.file(), roots(caller), true));
+                Receivers.Target output = Receivers.Target.to(
+                        spec.file() == null ? null : FileOutput.opener(spec.file(), roots(caller), true));
                 return openReceiver(name, spec, output).map(handle -> new Put<>(handle, old == null));
             });
         });
     }
 
     /** A receiver whose output is the owner's own. */
-    public Future<ReceiverHandle> putReceiver(String name, ReceiverSpec spec, Receivers.Output output) {
+    public Future<ReceiverHandle> putReceiver(String name, ReceiverSpec spec, Receivers.Target output) {
         return change(() -> openReceiver(Values.name(name), spec, output));
     }
 
@@ -197,7 +197,7 @@ public final class Resources {
                         () -> endpoints.put(name, spec, roots(caller), started)));
     }
 
-    private Future<ReceiverHandle> openReceiver(String name, ReceiverSpec spec, Receivers.Output output) {
+    private Future<ReceiverHandle> openReceiver(String name, ReceiverSpec spec, Receivers.Target output) {
         Map<String, ReceiverSpec> specs = receiverSpecs();
         specs.put(name, spec);
         config.limits().check(endpointSpecs(), specs, regions.all().size());

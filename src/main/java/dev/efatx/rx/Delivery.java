@@ -1,39 +1,29 @@
 package dev.efatx.rx;
 
+import dev.efatx.core.PayloadInfo;
 import dev.efatx.memory.Heap;
+import dev.efatx.rx.output.Feed;
+import dev.efatx.rx.output.Outputs;
+import dev.efatx.rx.output.PayloadStats;
+import dev.efatx.rx.session.Session;
 import dev.efatx.wire.ExtraData;
 import dev.efatx.wire.Message.Reason;
 import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Takes one session's payloads into the receiver's store, and counts them out of it for the acknowledgement. */
-final class Delivery implements Assembler.Outlet {
+/** Joins one session to the receiver's outputs. */
+final class Delivery extends Feed implements Session.Outlet {
     private final Receiver receiver;
     private final Session session;
-    private final Store store;
-    private final Figures figures;
-    private Credits.@Nullable Account account;
-    private long delivered;
-    private int inSink;
+    private final Outputs outputs;
+    private final Map<Integer, ExtraData.Config> configs = new HashMap<>();
 
-    Delivery(Receiver receiver, Session session) {
+    Delivery(Receiver receiver, Session session, Outputs outputs) {
         this.receiver = receiver;
         this.session = session;
-        store = receiver.store();
-        figures = receiver.figures();
-    }
-
-    long delivered() {
-        return delivered;
-    }
-
-    boolean isIdle() {
-        return inSink == 0;
-    }
-
-    /** The account that its payloads are paid from; null with an SDK peer, and once the session has ended. */
-    void payFrom(Credits.@Nullable Account paying) {
-        account = paying;
+        this.outputs = outputs;
     }
 
     @Override
@@ -43,47 +33,48 @@ final class Delivery implements Assembler.Outlet {
 
     @Override
     public int reserve(int stream, int size) {
-        return store.reserve(stream, size);
+        int offset = outputs.reserve(stream, size);
+        if (offset == Heap.NO_ROOM && outputs.isStarved()) {
+            receiver.retrySoon();
+        }
+        return offset == Outputs.UNWANTED ? UNWANTED : offset;
     }
 
     @Override
     public ByteBuffer buffer() {
-        return store.heap().mapping().bytes();
+        return outputs.heap().mapping().bytes();
     }
 
     @Override
     public void describe(int stream, ExtraData.@Nullable Config config, long sendTimeMicros, long latencyLimitMicros) {
-        if (config != null) {
-            figures.stream(stream).config = config;
+        if (config != null && (configs.size() < PayloadStats.MAX_STREAMS || configs.containsKey(stream))) {
+            configs.put(stream, config);
         }
-        long transitMicros = receiver.host().epochNanos() / 1000 - sendTimeMicros;
-        figures.transit.record(Math.max(0, transitMicros), receiver.host().now());
-        if (latencyLimitMicros > 0 && transitMicros > latencyLimitMicros) {
-            figures.late++;
-        }
+        outputs.stats()
+                .transit(
+                        receiver.host().epochNanos() / 1000 - sendTimeMicros,
+                        latencyLimitMicros,
+                        receiver.host().now());
     }
 
     @Override
     public void deliver(int stream, int offset, int size, long timestamp, long userData) {
-        Figures.StreamFigures last = figures.stream(stream);
-        last.timestamp = timestamp;
-        last.userData = userData;
-        if (store.pass(session, stream, offset, size)) {
-            written(stream, size);
-        } else {
-            inSink++;
-        }
+        outputs.deliver(
+                this,
+                new PayloadInfo(stream, timestamp, userData, stream == ExtraData.RAW ? null : configs.get(stream)),
+                block(offset),
+                size);
     }
 
     @Override
     public void abandon(int stream, int offset, int size) {
-        store.release(stream, offset, size, false);
+        outputs.abandon(stream, block(offset), size);
         receiver.roomFreed();
     }
 
     @Override
     public void lost(String cause, String detail) {
-        figures.failed(cause);
+        outputs.stats().failed(cause);
         if (session.isEfatx()) {
             session.fail(Reason.CHECKSUM, cause, detail);
         } else {
@@ -91,24 +82,42 @@ final class Delivery implements Assembler.Outlet {
         }
     }
 
-    /** The sink has handed one of this session's payloads back. */
-    void handedBack(Arrival arrival) {
-        inSink--;
-        if (arrival.fate == Arrival.Fate.WRITTEN) {
-            written(arrival.stream, arrival.size);
-        } else if (arrival.fate == Arrival.Fate.FAILED) {
-            figures.failed("sink");
-            session.fail(Reason.SINK, "sink", arrival.error);
-        } else {
-            figures.failed("connection-lost");
-        }
+    @Override
+    public void flush() {
+        outputs.flush();
+        receiver.roomFreed();
     }
 
-    private void written(int stream, int size) {
-        delivered++;
-        figures.delivered(stream, size);
-        if (account != null) {
-            account.free(Heap.cost(size));
+    @Override
+    public long progress() {
+        return outputs.progress();
+    }
+
+    @Override
+    public void cutShort() {
+        outputs.stats().failed("connection-lost");
+    }
+
+    @Override
+    protected String transmitter() {
+        return session.toString();
+    }
+
+    @Override
+    protected void written(int size) {
+        session.delivered(size);
+    }
+
+    @Override
+    protected void lost(@Nullable String error) {
+        outputs.stats().failed(error == null ? "connection-lost" : "sink");
+        if (error != null) {
+            session.fail(Reason.SINK, "sink", error);
         }
+        session.wake();
+    }
+
+    private static int block(int offset) {
+        return offset == UNWANTED ? Outputs.UNWANTED : offset;
     }
 }

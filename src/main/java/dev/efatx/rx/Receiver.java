@@ -10,6 +10,13 @@ import dev.efatx.events.Fault;
 import dev.efatx.loop.Agent;
 import dev.efatx.loop.Control;
 import dev.efatx.loop.Host;
+import dev.efatx.memory.Heap;
+import dev.efatx.rx.output.Output;
+import dev.efatx.rx.output.Outputs;
+import dev.efatx.rx.session.Credits;
+import dev.efatx.rx.session.Offers;
+import dev.efatx.rx.session.PacketStats;
+import dev.efatx.rx.session.Session;
 import dev.efatx.wire.Command;
 import dev.efatx.wire.Datagram;
 import dev.efatx.wire.Extension;
@@ -29,7 +36,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A control port and the transmitters that use it: a plain state machine that its host gives turns. */
-final class Receiver implements Agent {
+final class Receiver implements Agent, Session.Owner {
     static final int MAX_TRANSMITTERS = 512;
 
     /** How long a closing receiver lets its sink write what has arrived. */
@@ -37,13 +44,20 @@ final class Receiver implements Agent {
 
     private static final long TRIM_AFTER_NANOS = TimeUnit.SECONDS.toNanos(2);
 
+    private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    /** A close that takes this long hangs. Each holds a thread and a transmitter's buffers, so only so many may. */
+    private static final long HANG_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private static final int MAX_HANGING = 8;
+
     /** What a receiver is made of, besides its host. {@code count} is the number of payloads after which it is done. */
     record Parts(
             String name,
             Offers offers,
             String listenIp,
             Host.ControlPort port,
-            @Nullable Sink sink,
+            @Nullable Output output,
             long count,
             List<Cidr> allowedSenders,
             MemoryBudget budget,
@@ -51,9 +65,10 @@ final class Receiver implements Agent {
 
     private final Host host;
     private final Parts parts;
-    private final Store store;
+    private final Outputs outputs;
     private final Credits credits;
-    private final Figures figures = new Figures();
+    private final PacketStats packetStats = new PacketStats();
+    private final Map<Session, Long> closingSince = new HashMap<>();
     private final Map<Address, Session> sessions = new LinkedHashMap<>();
     private final Map<Session, Long> pinned = new HashMap<>();
     private final Host.Turn turn;
@@ -61,6 +76,7 @@ final class Receiver implements Agent {
     private final Promise<Void> closed = Promise.promise();
     private @Nullable Fault lastError;
     private long closeAt = NEVER;
+    private long retryAt = NEVER;
     private long usedAt;
     private long borrowed;
     private boolean shut;
@@ -68,21 +84,18 @@ final class Receiver implements Agent {
     Receiver(Host host, Parts parts) {
         this.host = host;
         this.parts = parts;
-        store = new Store(spec(), parts.sink(), parts.count());
-        credits = new Credits(store.heap().capacity());
+        outputs = new Outputs(host, spec(), parts.output(), parts.count(), this::roomFreed);
+        credits = new Credits(Heap.cost(spec().bufferSize()));
         turn = host.add(this);
-        if (parts.sink() != null) {
-            parts.sink().start(arrivals -> host.execute(() -> handedBack(arrivals)));
-        }
     }
 
-    /** Binds the port, and only then opens the sink, so that a busy port leaves a file untouched. */
+    /** Binds the port, and only then opens the output, so that a busy port leaves a file untouched. */
     static Future<Receiver> open(
             Host host,
             String name,
             ReceiverSpec spec,
             int listenPort,
-            Sink.@Nullable Opener opener,
+            Output.@Nullable Opener opener,
             long count,
             List<Cidr> allowedSenders,
             MemoryBudget budget,
@@ -112,7 +125,8 @@ final class Receiver implements Agent {
         return ready;
     }
 
-    Host host() {
+    @Override
+    public Host host() {
         return host;
     }
 
@@ -120,20 +134,32 @@ final class Receiver implements Agent {
         return parts.offers().spec();
     }
 
-    Offers offers() {
+    @Override
+    public Offers offers() {
         return parts.offers();
     }
 
-    Store store() {
-        return store;
-    }
-
-    Credits credits() {
+    @Override
+    public Credits credits() {
         return credits;
     }
 
-    Figures figures() {
-        return figures;
+    @Override
+    public PacketStats packetStats() {
+        return packetStats;
+    }
+
+    @Override
+    public Session.Outlet outlet(Session session) {
+        return new Delivery(this, session, outputs);
+    }
+
+    Outputs outputs() {
+        return outputs;
+    }
+
+    boolean isShut() {
+        return shut;
     }
 
     Address address() {
@@ -145,8 +171,8 @@ final class Receiver implements Agent {
         return done.future();
     }
 
-    /** The local address for a transmitter's data endpoint. Blocks. */
-    String dataIp(Address transmitter) {
+    @Override
+    public String dataIp(Address transmitter) {
         return parts.listenIp().equals("0.0.0.0")
                 ? host.route(transmitter.host()).local().getHostAddress()
                 : parts.listenIp();
@@ -164,7 +190,8 @@ final class Receiver implements Agent {
         report(new Fault(toString(), code, operation, detail));
     }
 
-    void report(Fault fault) {
+    @Override
+    public void report(Fault fault) {
         lastError = fault;
         parts.onFault().accept(fault);
     }
@@ -172,10 +199,10 @@ final class Receiver implements Agent {
     /** Payloads have left the buffer: there may be credit to give, and stalled sessions may go on. */
     void roomFreed() {
         credits.share();
-        if (store.isDone()) {
+        if (outputs.isDone()) {
             done.tryComplete();
         }
-        if (store.heap().canTrim()) {
+        if (outputs.heap().canTrim() || closeAt != NEVER) {
             usedAt = host.now();
             turn.wake();
         }
@@ -186,8 +213,21 @@ final class Receiver implements Agent {
         }
     }
 
-    /** Counts what a session's channel will pin, or refuses. One transmitter's share is the receiver's own. */
-    void pin(Session session, long bytes) {
+    void retrySoon() {
+        retryAt = Math.min(retryAt, host.now() + RETRY_NANOS);
+        turn.wake();
+    }
+
+    /** One transmitter's share is the receiver's own. */
+    @Override
+    public void pin(Session session, long bytes) {
+        if (closingSince.values().stream()
+                        .filter(since -> host.now() - since > HANG_NANOS)
+                        .count()
+                >= MAX_HANGING) {
+            throw Problem.LIMIT.because(
+                    MAX_HANGING + " earlier connections have not closed, so it opens no more until one does");
+        }
         pinned.put(session, bytes);
         if (!settleBudget()) {
             pinned.remove(session);
@@ -196,17 +236,25 @@ final class Receiver implements Agent {
         }
     }
 
-    void ended(Session session) {
-        pinned.remove(session);
-        settleBudget();
-        sessions.remove(session.control().peer(), session);
+    @Override
+    public void ended(Session session, Future<?> channelClosed) {
+        sessions.remove(session.address(), session);
+        closingSince.put(session, host.now());
+        channelClosed
+                .onFailure(stuck -> report(
+                        "fabric", "close", "the fabric did not close, so its memory is kept: " + Problem.detail(stuck)))
+                .onSuccess(_ -> {
+                    closingSince.remove(session);
+                    pinned.remove(session);
+                    settleBudget();
+                });
         turn.wake();
     }
 
     void receive(Address from, byte[] bytes) {
         Datagram datagram = Datagram.decode(bytes);
         if (datagram == null || shut) {
-            figures.datagrams++;
+            packetStats.datagrams++;
             return;
         }
         Extension extension = datagram.extension();
@@ -222,23 +270,29 @@ final class Receiver implements Agent {
         } else if ((datagram.is(Command.PING) || datagram.is(Command.PROTOCOL_VERSION)) && isAllowed(from)) {
             turnAway(from, extension, Reason.LOST, "it does not know this connection, and has probably restarted");
         } else if (!(message instanceof Message.Goodbye)) {
-            figures.datagrams++;
+            packetStats.datagrams++;
         }
     }
 
     @Override
     public int work(long now) {
-        if (closeAt != NEVER && !shut && (now >= closeAt || (sessions.isEmpty() && store.sinkIsIdle()))) {
+        if (closeAt != NEVER && !shut && (now >= closeAt || (sessions.isEmpty() && outputs.isIdle()))) {
             shut();
         } else if (!shut && now >= usedAt + TRIM_AFTER_NANOS) {
-            store.heap().trim();
+            outputs.heap().trim();
+        }
+        if (now >= retryAt) {
+            retryAt = NEVER;
+            roomFreed();
         }
         return 0;
     }
 
     @Override
     public long restUntil(long now) {
-        return shut ? NEVER : Math.min(closeAt, store.heap().canTrim() ? usedAt + TRIM_AFTER_NANOS : NEVER);
+        return shut
+                ? NEVER
+                : Math.min(Math.min(closeAt, retryAt), outputs.heap().canTrim() ? usedAt + TRIM_AFTER_NANOS : NEVER);
     }
 
     @Override
@@ -255,14 +309,9 @@ final class Receiver implements Agent {
                         "transmitters",
                         new JsonArray(
                                 sessions.values().stream().map(Session::toJson).toList()))
-                .put("streams", figures.streamsJson())
+                .put("streams", outputs.stats().streamsJson())
                 .put("lastError", lastError == null ? null : lastError.toJson())
-                .put(
-                        "stats",
-                        figures.toJson()
-                                .put("bufferedBytes", store.heap().used())
-                                .put("readers", store.taps().size())
-                                .put("missedByReaders", store.taps().missed()));
+                .put("stats", outputs.toJson().mergeIn(packetStats.toJson()));
     }
 
     @Override
@@ -281,7 +330,7 @@ final class Receiver implements Agent {
     private void greet(Address from, Datagram reset) {
         Extension extension = reset.extension();
         if (!isAllowed(from)) {
-            figures.datagrams++;
+            packetStats.datagrams++;
             report(Problem.FORBIDDEN.code(), "connect", "ignored " + from + ", which is not in allowedSenders");
             return;
         }
@@ -293,11 +342,11 @@ final class Receiver implements Agent {
             Extension its = other.identity();
             if (extension != null && its != null && its.transmitter() == extension.transmitter()) {
                 if (extension.epoch() - its.epoch() <= 0) {
-                    figures.datagrams++;
+                    packetStats.datagrams++;
                     return;
                 }
                 other.end(null);
-            } else if (other.control().peer().equals(from)) {
+            } else if (other.address().equals(from)) {
                 other.end(null);
             }
         }
@@ -333,34 +382,15 @@ final class Receiver implements Agent {
                         extension == null ? null : extension.with(new Message.Goodbye(reason, 0, 0, text)));
     }
 
-    private void handedBack(List<Arrival> arrivals) {
-        if (shut) {
-            return;
-        }
-        for (Arrival arrival : arrivals) {
-            store.handedBack(arrival);
-            arrival.session.delivery().handedBack(arrival);
-            arrival.session.wake();
-        }
-        roomFreed();
-        turn.wake();
-    }
-
     private void shut() {
-        if (!store.sinkIsIdle()) {
+        if (!outputs.isIdle()) {
             report("sink", "close", "closed with payloads unwritten, since the sink did not take them in time");
         }
         List.copyOf(sessions.values())
                 .forEach(session -> session.end(new Message.Goodbye(Reason.CLOSED, 0, 0, "it has closed")));
         shut = true;
         turn.remove();
-        store.taps().end();
-        // A write that hangs keeps the buffer, but holds up nobody.
-        (parts.sink() == null ? Future.succeededFuture() : parts.sink().close())
-                .onComplete(_ -> host.offload(() -> {
-                    store.heap().close();
-                    return true;
-                }));
+        outputs.close();
         parts.port().close().onComplete(closed);
     }
 }

@@ -2,7 +2,10 @@ package dev.efatx.rx;
 
 import dev.efatx.config.ReceiverSpec;
 import dev.efatx.core.Address;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import dev.efatx.loop.LoopVerticle;
+import dev.efatx.rx.output.Output;
 import io.vertx.core.Future;
 import io.vertx.core.json.JsonObject;
 
@@ -39,16 +42,20 @@ public final class ReceiverHandle {
         return LoopVerticle.ask(receiver.host(), receiver::done);
     }
 
-    /** Completes once the onlooker will be offered every payload that begins from then on. */
-    public Future<Void> attach(Tap tap) {
+    /** Completes once the output will be offered every payload that begins from then on. */
+    public Future<Void> attach(Output output) {
         return LoopVerticle.ask(receiver.host(), () -> {
-            receiver.store().taps().add(tap);
+            if (receiver.isShut()) {
+                throw Problem.NOT_FOUND.because("receiver " + Values.quote(name) + " has closed");
+            }
+            receiver.outputs().attach(output);
             return Future.succeededFuture();
         });
     }
 
-    public void detach(Tap tap) {
-        receiver.host().execute(() -> receiver.store().taps().remove(tap));
+    /** Closes an output. If it is lossless, what it has not written fails with this error. */
+    public void detach(Output output, String error) {
+        receiver.host().execute(() -> receiver.outputs().detach(output, error));
     }
 
     Future<Void> close() {

@@ -8,6 +8,8 @@ import dev.efatx.events.Events;
 import dev.efatx.fabric.Offer;
 import dev.efatx.loop.Host;
 import dev.efatx.loop.LoopVerticle;
+import dev.efatx.rx.output.Output;
+import dev.efatx.rx.session.Offers;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
@@ -20,12 +22,12 @@ public final class Receivers extends Named<ReceiverHandle> {
     /**
      * Where a receiver's payloads go.
      *
-     * @param sink null to discard them
+     * @param opener null to discard them
      * @param count how many it takes before it is done
      */
-    public record Output(Sink.@Nullable Opener sink, long count) {
-        public static Output to(Sink.@Nullable Opener sink) {
-            return new Output(sink, Long.MAX_VALUE);
+    public record Target(Output.@Nullable Opener opener, long count) {
+        public static Target to(Output.@Nullable Opener opener) {
+            return new Target(opener, Long.MAX_VALUE);
         }
     }
 
@@ -33,7 +35,7 @@ public final class Receivers extends Named<ReceiverHandle> {
     private final Events events;
     private final List<Cidr> allowedSenders;
     private final MemoryBudget budget;
-    private final Map<String, Output> outputs = new ConcurrentHashMap<>();
+    private final Map<String, Target> outputs = new ConcurrentHashMap<>();
     private final AtomicInteger opened = new AtomicInteger();
 
     public Receivers(List<? extends Host> hosts, Events events, List<Cidr> allowedSenders, MemoryBudget budget) {
@@ -56,9 +58,9 @@ public final class Receivers extends Named<ReceiverHandle> {
     }
 
     /** Creates or replaces a receiver. If that fails, the old one is still there, or there again if its output can be. */
-    public Future<ReceiverHandle> put(String name, ReceiverSpec spec, Output output) {
+    public Future<ReceiverHandle> put(String name, ReceiverSpec spec, Target output) {
         ReceiverHandle old = byName.get(name);
-        Output oldOutput = outputs.get(name);
+        Target oldOutput = outputs.get(name);
         if (old == null || oldOutput == null) {
             return open(name, spec, output);
         }
@@ -68,11 +70,11 @@ public final class Receivers extends Named<ReceiverHandle> {
         return check(output)
                 .compose(_ -> delete(name))
                 .compose(_ -> open(name, spec, output)
-                        .recover(failure ->
-                                oldOutput.sink() != null && !oldOutput.sink().reopens()
-                                        ? Future.failedFuture(failure)
-                                        : open(name, old.spec(), old.address().port(), oldOutput)
-                                                .transform(_ -> Future.failedFuture(failure))));
+                        .recover(failure -> oldOutput.opener() != null
+                                        && !oldOutput.opener().reopens()
+                                ? Future.failedFuture(failure)
+                                : open(name, old.spec(), old.address().port(), oldOutput)
+                                        .transform(_ -> Future.failedFuture(failure))));
     }
 
     /** Says goodbye to its transmitters, and completes when its port is free. */
@@ -84,21 +86,21 @@ public final class Receivers extends Named<ReceiverHandle> {
     }
 
     /** Finds what can be found before the port has to be given up. */
-    private Future<?> check(Output output) {
+    private Future<?> check(Target output) {
         return LoopVerticle.blocking(() -> {
-            if (output.sink() != null) {
-                output.sink().check();
+            if (output.opener() != null) {
+                output.opener().check();
             }
             return true;
         });
     }
 
-    private Future<ReceiverHandle> open(String name, ReceiverSpec spec, Output output) {
+    private Future<ReceiverHandle> open(String name, ReceiverSpec spec, Target output) {
         return open(name, spec, spec.listen().port(), output);
     }
 
     /** One that asked for any port is put back on the port that it had. */
-    private Future<ReceiverHandle> open(String name, ReceiverSpec spec, int port, Output output) {
+    private Future<ReceiverHandle> open(String name, ReceiverSpec spec, int port, Target output) {
         Host host = hosts.get(Math.floorMod(opened.getAndIncrement(), hosts.size()));
         return LoopVerticle.ask(
                         host,
@@ -107,7 +109,7 @@ public final class Receivers extends Named<ReceiverHandle> {
                                 name,
                                 spec,
                                 port,
-                                output.sink(),
+                                output.opener(),
                                 output.count(),
                                 allowedSenders,
                                 budget,

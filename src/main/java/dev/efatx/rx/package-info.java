@@ -1,7 +1,4 @@
-/**
- * Receivers: handshake, ordering, reassembly, credits and sinks. {@link dev.efatx.rx.Receivers} and {@link
- * dev.efatx.rx.ReceiverHandle} may be used from any thread; the rest belongs to one receive loop.
- */
+/** Receivers, which join sessions to outputs. Any thread may use the registry and its handles; the rest belongs to one receive loop. */
 @NullMarked
 package dev.efatx.rx;
 

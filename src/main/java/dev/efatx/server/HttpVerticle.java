@@ -118,8 +118,6 @@ final class HttpVerticle extends VerticleBase {
                 // Back-pressure works on the socket, which HTTP/2 would share between uploads.
                 .setHttp2ClearTextEnabled(false)
                 .setMaxChunkSize(CHUNK_BYTES)
-                .setMaxWebSocketFrameSize(SocketRoutes.MAX_MESSAGE_BYTES)
-                .setMaxWebSocketMessageSize(SocketRoutes.MAX_MESSAGE_BYTES)
                 .setPerFrameWebSocketCompressionSupported(false)
                 .setPerMessageWebSocketCompressionSupported(false);
         if (secrets.tls() != null) {
@@ -134,7 +132,9 @@ final class HttpVerticle extends VerticleBase {
                 .onSuccess(_ -> {
                     address = new Address(http.listen().host(), server.actualPort());
                     // Answers that are on their way get a moment to leave.
-                    closers.add(() -> server.shutdown(500, TimeUnit.MILLISECONDS));
+                    closers.add(() -> server.shutdown(500, TimeUnit.MILLISECONDS)
+                            .timeout(700, TimeUnit.MILLISECONDS)
+                            .otherwiseEmpty());
                 });
     }
 }

@@ -1,7 +1,7 @@
 package dev.efatx.tx;
 
+import dev.efatx.config.DestinationSpec;
 import dev.efatx.config.EndpointSpec;
-import dev.efatx.config.SourceSpec;
 import dev.efatx.core.Cidr;
 import dev.efatx.core.FileRoots;
 import dev.efatx.core.Named;
@@ -11,11 +11,14 @@ import dev.efatx.events.Events;
 import dev.efatx.fabric.Offer;
 import dev.efatx.loop.Host;
 import dev.efatx.loop.LoopVerticle;
+import dev.efatx.tx.input.FileSource;
+import dev.efatx.tx.path.Destination;
 import io.vertx.core.Future;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 
 /** The endpoints by name, spread over the transmit verticles. Changes to it must not overlap. */
 public final class Endpoints extends Named<EndpointHandle> {
@@ -32,52 +35,34 @@ public final class Endpoints extends Named<EndpointHandle> {
 
     /** What a connection pins beside its queue, in packets of the usual size. */
     public static long connectionBytes(Offer offer) {
-        return Window.pinnedBytes(offer, null);
+        return Destination.pinnedBytes(offer, null);
     }
 
-    /** Refuses a spec that cannot work on this host, without changing anything. Gives what its connection will pin. */
+    /** Refuses a spec that cannot work on this host, without changing anything. Gives what its connections will pin. */
     public Future<Long> check(EndpointSpec spec, FileRoots roots) {
         return LoopVerticle.blocking(() -> {
-            Offer best = Connection.offers(spec, hosts.getFirst())
-                    .values()
-                    .iterator()
-                    .next();
-            if (spec.transport().provider() != null
-                    && spec.packetSize() != null
-                    && spec.packetSize() > best.maxPacketSize()) {
-                throw Problem.INVALID.because(
-                        "packetSize must be at most " + best.maxPacketSize() + " on provider " + best.provider());
-            }
-            // A name is checked each time it is resolved, and need not resolve yet.
-            if (spec.remote().host().matches("[\\d.]+")) {
-                checkAllowed(allowedRemotes, literal(spec.remote().host()));
-            }
-            SourceSpec source = spec.source();
-            if (source != null && source.file() != null) {
-                FileSource.check(
-                        source.file(),
-                        roots,
-                        EndpointHandle.wholeUnit(
-                                spec, source.streamsFed(spec.streams()).getFirst()));
-            }
-            return Window.pinnedBytes(best, spec.packetSize());
+            long pinned = spec.resolvedDestinations().values().stream()
+                    .mapToLong(to -> check(to, spec.queueSize()))
+                    .sum();
+            FileSource.check(spec, roots);
+            return pinned;
         });
     }
 
-    /** Creates or replaces an endpoint from a spec that has passed {@link #check}. A replacement keeps the books. */
+    /** Creates or replaces an endpoint from a spec that has passed {@link #check}. A replacement keeps the stats. */
     public Future<EndpointHandle> put(String name, EndpointSpec spec, FileRoots roots, boolean started) {
         EndpointHandle old = byName.get(name);
-        Host host = old != null ? old.host() : leastLoaded();
+        Host host = old != null ? old.endpoint.host() : leastLoaded();
         return LoopVerticle.ask(host, () -> {
-            Ledger ledger = old != null ? old.endpoint().station().ledger() : new Ledger(host);
-            ControlSocket socket = old != null ? old.endpoint().connector().socket() : new ControlSocket(host);
-            EndpointHandle handle = new EndpointHandle(name, spec, host, ledger, socket, events, allowedRemotes, roots);
-            if (old != null) {
-                old.retire();
-            }
+            Endpoint endpoint = new Endpoint(
+                    name,
+                    spec,
+                    new Endpoint.Setting(host, events, allowedRemotes, roots),
+                    old == null ? null : old.endpoint);
             if (started) {
-                handle.endpoint().start();
+                endpoint.start();
             }
+            EndpointHandle handle = new EndpointHandle(name, endpoint);
             byName.put(name, handle);
             return Future.succeededFuture(handle);
         });
@@ -87,23 +72,35 @@ public final class Endpoints extends Named<EndpointHandle> {
     public Future<Void> delete(String name, String why) {
         EndpointHandle handle = get(name);
         byName.remove(name);
-        return LoopVerticle.ask(handle.host(), () -> {
-            handle.endpoint().close(why);
-            handle.endpoint().connector().socket().close();
+        return handle.ask(() -> {
+            handle.endpoint.close(why, Set.of());
             return Future.succeededFuture();
         });
     }
 
     /** Takes no new payloads, and completes when all have their outcomes or the time is up. */
     public Future<?> drain(Duration limit) {
-        return Future.join(all().stream().map(handle -> handle.drain(limit)).toList());
+        return Future.join(all().stream()
+                .map(handle -> handle.ask(() -> handle.endpoint.drain(limit).mapEmpty()))
+                .toList());
     }
 
-    static void checkAllowed(List<Cidr> allowedRemotes, InetAddress remote) {
-        if (!Cidr.allow(allowedRemotes, remote)) {
-            throw Problem.FORBIDDEN.because(
-                    "endpoints may not send to " + remote.getHostAddress() + ": it is not in allowedRemotes");
+    private long check(DestinationSpec spec, int queueSize) {
+        Offer best = Destination.offers(spec, queueSize, hosts.getFirst().fabric())
+                .values()
+                .iterator()
+                .next();
+        if (spec.transport().provider() != null
+                && spec.packetSize() != null
+                && spec.packetSize() > best.maxPacketSize()) {
+            throw Problem.INVALID.because(
+                    "packetSize must be at most " + best.maxPacketSize() + " on provider " + best.provider());
         }
+        // A name is checked each time it is resolved, and need not resolve yet.
+        if (spec.remote().host().matches("[\\d.]+")) {
+            Cidr.checkRemote(allowedRemotes, literal(spec.remote().host()));
+        }
+        return Destination.pinnedBytes(best, spec.packetSize());
     }
 
     private static InetAddress literal(String host) {
@@ -117,7 +114,7 @@ public final class Endpoints extends Named<EndpointHandle> {
     private Host leastLoaded() {
         return hosts.stream()
                 .min(Comparator.comparingLong(host -> byName.values().stream()
-                        .filter(handle -> handle.host().equals(host))
+                        .filter(handle -> handle.endpoint.host().equals(host))
                         .count()))
                 .orElseThrow();
     }

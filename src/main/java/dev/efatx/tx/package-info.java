@@ -1,8 +1,4 @@
-/**
- * Transmit endpoints: admission, queue, packetizing, batching and outcomes. {@link dev.efatx.tx.Endpoints}, {@link
- * dev.efatx.tx.EndpointHandle} and {@link dev.efatx.tx.Upload} may be used from any thread; the rest belongs to one
- * transmit loop.
- */
+/** Endpoints, which wire the ways in, the queue and the paths. Any thread may use the registry and its handles. */
 @NullMarked
 package dev.efatx.tx;
 

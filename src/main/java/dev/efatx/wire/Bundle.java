@@ -11,6 +11,9 @@ public final class Bundle {
     /** The count must fit the sequence number. */
     public static final int MAX_PAYLOADS = 0xffff;
 
+    /** The longest that efatx makes one, whatever the packet size. */
+    public static final int LARGEST = 256 * 1024;
+
     private Bundle() {}
 
     /** Writes a record without its body, at an address where the caller has made sure of room. */

@@ -1,13 +1,13 @@
 package dev.efatx.wire;
 
 import dev.efatx.fabric.Provider;
+import dev.efatx.wire.Message.Accept;
 import dev.efatx.wire.Message.Choice;
 import dev.efatx.wire.Message.Demand;
 import dev.efatx.wire.Message.Goodbye;
 import dev.efatx.wire.Message.Hello;
 import dev.efatx.wire.Message.Reason;
 import dev.efatx.wire.Message.Status;
-import dev.efatx.wire.Message.Terms;
 import dev.efatx.wire.Message.Welcome;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -31,7 +31,7 @@ public record Extension(long transmitter, int epoch, Message message) {
     private static final int HELLO = 1;
     private static final int WELCOME = 2;
     private static final int CHOICE = 3;
-    private static final int TERMS = 4;
+    private static final int ACCEPT = 4;
     private static final int DEMAND = 5;
     private static final int STATUS = 6;
     private static final int GOODBYE = 7;
@@ -55,7 +55,7 @@ public record Extension(long transmitter, int epoch, Message message) {
             case HELLO -> new Hello();
             case WELCOME -> new Welcome(providers(in.getInt()), in.getInt());
             case CHOICE -> choice(in);
-            case TERMS -> new Terms(in.getInt(), in.getInt(), in.getInt());
+            case ACCEPT -> new Accept(in.getInt(), in.getInt(), in.getInt());
             case DEMAND -> new Demand(in.getLong(), in.getLong(), in.getLong(), in.get() != 0);
             case STATUS ->
                 new Status(in.getInt(), in.getLong(), in.getLong(), in.getLong(), in.get() != 0, in.get() != 0);
@@ -79,8 +79,8 @@ public record Extension(long transmitter, int epoch, Message message) {
                         .putInt(m.packetSize())
                         .put(flag(m.checksum()))
                         .putInt(m.peerTimeoutMillis());
-            case Terms m ->
-                out.put((byte) TERMS).putInt(m.packetSize()).putInt(m.token()).putInt(m.peerTimeoutMillis());
+            case Accept m ->
+                out.put((byte) ACCEPT).putInt(m.packetSize()).putInt(m.token()).putInt(m.peerTimeoutMillis());
             case Demand m ->
                 out.put((byte) DEMAND)
                         .putLong(m.wanted())

@@ -18,7 +18,7 @@ public sealed interface Message {
     record Choice(Provider provider, int packetSize, boolean checksum, int peerTimeoutMillis) implements Message {}
 
     /** With its Ack: the packet size, the token that marks this connection's packets, and the receiver's timeout. */
-    record Terms(int packetSize, int token, int peerTimeoutMillis) implements Message {}
+    record Accept(int packetSize, int token, int peerTimeoutMillis) implements Message {}
 
     /**
      * With Ping: the transmitter's side of the credit account.

@@ -44,7 +44,7 @@ class RegistrationsTest {
         Regions regions = new Regions();
         Registrations registrations = new Registrations("endpoint", domain);
         List<Region> existing = new ArrayList<>();
-        List<Region> inFlight = new ArrayList<>();
+        List<Region.Slice> inFlight = new ArrayList<>();
         for (int step = 0; step < 60 || !existing.isEmpty() || !inFlight.isEmpty(); step++) {
             int action = step < 60 ? random.nextInt(4) : 2 + random.nextInt(2);
             if (action == 0) {
@@ -52,17 +52,17 @@ class RegistrationsTest {
                 existing.add(regions.open("r" + step, file, offset, 1L + random.nextInt(FILE_BYTES - offset), null));
                 registrations.add(existing.getLast());
             } else if (action == 1 && !existing.isEmpty()) {
-                inFlight.add(existing.get(random.nextInt(existing.size())));
-                assertThat(inFlight.getLast().beginSend()).isTrue();
+                inFlight.add(existing.get(random.nextInt(existing.size())).slice(0, 1));
+                assertThat(inFlight.getLast().isIntact()).isTrue();
             } else if (action == 2 && !existing.isEmpty()) {
                 regions.delete(existing.remove(random.nextInt(existing.size())));
             } else if (action == 3 && !inFlight.isEmpty()) {
-                inFlight.remove(random.nextInt(inFlight.size())).endSend();
+                inFlight.remove(random.nextInt(inFlight.size())).release();
             }
             registrations.removeFinished();
 
             List<Region> live = new ArrayList<>(existing);
-            live.addAll(inFlight);
+            inFlight.forEach(slice -> live.add(slice.region()));
             List<Long> liveBytes = live.stream()
                     .flatMap(region -> bytes(region.address(), region.length()).stream())
                     .distinct()

@@ -84,7 +84,7 @@ class LauncherTest {
             assertThat(program.err()).contains("may not install", command).hasLineCount(2);
         }
         assertThat(calls())
-                .filteredOn(call -> !call.matches("apt-cache .*|dnf -q repoquery .*"))
+                .filteredOn(call -> call.startsWith("sudo") || call.contains("install"))
                 .containsExactly("sudo -n true");
     }
 

@@ -2,14 +2,15 @@ package dev.efatx.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.efatx.config.EndpointSpec;
 import dev.efatx.config.Fields;
 import dev.efatx.config.ReceiverSpec;
 import dev.efatx.core.Cidr;
 import dev.efatx.core.MemoryBudget;
 import dev.efatx.events.Events;
 import dev.efatx.rx.Receivers;
-import dev.efatx.rx.SimulatedSink;
-import dev.efatx.tx.State;
+import dev.efatx.tx.Endpoints;
+import dev.efatx.tx.path.State;
 import io.vertx.core.Future;
 import io.vertx.core.eventbus.EventBus;
 import io.vertx.core.json.JsonObject;
@@ -38,6 +39,8 @@ final class Scene {
 
     long sinkStuckUntil;
     boolean diskIsFull;
+    /** For payloads that come from no {@link Transmitter}. */
+    boolean discardsPayloads;
 
     private final boolean waitDescriptors;
     private final Events events = new Events(
@@ -45,6 +48,7 @@ final class Scene {
                     EventBus.class.getClassLoader(), new Class<?>[] {EventBus.class}, (bus, _, _) -> bus),
             "simulated");
     private final List<SimulatedHost> hosts = new ArrayList<>();
+    private final List<Endpoints> others = new ArrayList<>();
     private final ReceiverSpec spec;
     private SimulatedHost receiverHost;
     private Receivers receivers;
@@ -69,13 +73,24 @@ final class Scene {
         await(receivers.put(
                 "r",
                 spec,
-                Receivers.Output.to(() -> new SimulatedSink(
+                Receivers.Target.to(() -> new SimulatedOutput(
                         write -> world.at(Math.max(sinkStuckUntil, world.now() + writeNanos), write),
                         payload -> !host.isUnplugged() && write(payload)))));
     }
 
     Future<?> stopReceiver() {
         return receivers.delete("r");
+    }
+
+    static EndpointSpec spec(JsonObject fields) {
+        return EndpointSpec.read(Fields.of(JsonObject.of("remote", ADDRESS, "provider", "tcp", "queueSize", "256KiB")
+                .mergeIn(fields)));
+    }
+
+    /** A process of its own, for a test that drives an endpoint itself. */
+    Endpoints endpoints() {
+        others.add(new Endpoints(List.of(newHost()), events, Cidr.ANYWHERE));
+        return others.getLast();
     }
 
     Transmitter transmitter(JsonObject fields) {
@@ -127,6 +142,8 @@ final class Scene {
         transmitters.stream()
                 .filter(transmitter -> !transmitter.host.isUnplugged())
                 .forEach(transmitter -> await(transmitter.delete()));
+        others.forEach(endpoints ->
+                endpoints.all().forEach(handle -> await(endpoints.delete(handle.name(), "the simulation is over"))));
         await(stopReceiver());
         await(
                 "the end of every channel, port and agent",
@@ -140,7 +157,7 @@ final class Scene {
     }
 
     private boolean write(byte[] payload) {
-        if (!diskIsFull) {
+        if (!diskIsFull && !discardsPayloads) {
             transmitters.get(ByteBuffer.wrap(payload).getInt()).written(payload);
         }
         return !diskIsFull;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.efatx.sim.Transmitter.Sent;
 import dev.efatx.sim.World.Weather;
-import dev.efatx.tx.State;
+import dev.efatx.tx.path.State;
 import io.vertx.core.json.JsonObject;
 import java.time.Duration;
 import java.util.ArrayList;

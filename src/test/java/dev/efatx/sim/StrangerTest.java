@@ -65,7 +65,7 @@ class StrangerTest {
         return switch (random.nextInt(8)) {
             case 0 -> new Message.Hello();
             case 1 -> new Message.Welcome(Set.of(), edge());
-            case 2 -> new Message.Terms(edge(), edge(), edge());
+            case 2 -> new Message.Accept(edge(), edge(), edge());
             case 3 -> new Message.Demand(edge(), edge(), edge(), true);
             case 4 -> new Message.Status(edge(), edge(), edge(), edge(), true, false);
             case 5 -> new Message.Goodbye(Message.Reason.SINK, edge(), edge(), "");

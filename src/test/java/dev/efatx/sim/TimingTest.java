@@ -3,10 +3,15 @@ package dev.efatx.sim;
 import static dev.efatx.sim.World.MILLIS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.efatx.api.SendOptions;
+import dev.efatx.core.FileRoots;
 import dev.efatx.sim.Transmitter.Sent;
 import dev.efatx.sim.World.Weather;
-import dev.efatx.tx.Result;
-import dev.efatx.tx.State;
+import dev.efatx.tx.EndpointHandle;
+import dev.efatx.tx.input.Upload;
+import dev.efatx.tx.path.State;
+import dev.efatx.tx.queue.Result;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.core.json.JsonObject;
 import java.time.Duration;
 import java.util.List;
@@ -113,7 +118,7 @@ class TimingTest {
                 Stream.generate(() -> busy.send(1000, true)).limit(500).toList().getLast();
         scene.world.run(Duration.ofMillis(20));
         assertThat(outcome(large.send(BUFFER, true)).latency()).isLessThan(Duration.ofMillis(100));
-        assertThat(last.ticket().outcome().isComplete()).isFalse();
+        assertThat(last.upload().outcome().isComplete()).isFalse();
     }
 
     /** The sink frees small payloads one by one, so grants are on their way while the large one asks for its own. */
@@ -147,7 +152,31 @@ class TimingTest {
         assertThat(scene.errors).isEmpty();
     }
 
+    /** Pieces of 20 ms of audio come for a minute, at a given interval. */
+    @ParameterizedTest
+    @CsvSource({"20, true, 0", "22, true, 1", "22, false, 0"})
+    void pacedInputThatFallsBehindIsReportedOnce(int intervalMillis, boolean paced, int expected) {
+        scene.discardsPayloads = true;
+        EndpointHandle endpoint = scene.await(scene.endpoints()
+                .put(
+                        "audio",
+                        Scene.spec(
+                                JsonObject.of("streams", JsonObject.of("2", JsonObject.of("audio", new JsonObject())))),
+                        FileRoots.ANYWHERE,
+                        true));
+        Upload upload = endpoint.writer().stream(null, new Upload.Pacing(null, paced), SendOptions.DEFAULT);
+
+        for (int millis = 0; millis < 60_000; millis += intervalMillis) {
+            upload.write(Buffer.buffer(new byte[5760]));
+            scene.world.run(Duration.ofMillis(intervalMillis));
+        }
+        upload.end();
+
+        assertThat(scene.await(upload.result()).failed()).isZero();
+        assertThat(scene.errors).hasSize(expected).allMatch(error -> error.startsWith("off-rate: stream 2 "));
+    }
+
     private Result outcome(Sent sent) {
-        return scene.await(sent.ticket().outcome());
+        return scene.await(sent.upload().outcome());
     }
 }

@@ -3,19 +3,18 @@ package dev.efatx.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.efatx.api.Outcome;
+import dev.efatx.api.SendOptions;
 import dev.efatx.config.EndpointSpec;
-import dev.efatx.config.Fields;
 import dev.efatx.core.Cidr;
 import dev.efatx.core.FileRoots;
 import dev.efatx.events.Events;
 import dev.efatx.testing.Samples;
 import dev.efatx.tx.EndpointHandle;
 import dev.efatx.tx.Endpoints;
-import dev.efatx.tx.Labels;
-import dev.efatx.tx.Result;
-import dev.efatx.tx.State;
-import dev.efatx.tx.Ticket;
-import dev.efatx.tx.Writer;
+import dev.efatx.tx.input.Upload;
+import dev.efatx.tx.input.Writer;
+import dev.efatx.tx.path.State;
+import dev.efatx.tx.queue.Result;
 import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.json.JsonObject;
@@ -34,10 +33,10 @@ final class Transmitter {
     /** The numbers of the payloads that receivers wrote, in that order. */
     final List<Integer> output = new ArrayList<>();
 
-    /** A payload, with its ticket. */
-    record Sent(int number, int size, Ticket ticket) {
+    /** A payload, with its upload. */
+    record Sent(int number, int size, Upload upload) {
         boolean isDelivered() {
-            return ticket.outcome().succeeded() && ticket.outcome().result().status() == Outcome.Status.DELIVERED;
+            return upload.outcome().succeeded() && upload.outcome().result().status() == Outcome.Status.DELIVERED;
         }
     }
 
@@ -53,9 +52,7 @@ final class Transmitter {
     Transmitter(int number, SimulatedHost host, Events events, JsonObject fields) {
         this.number = number;
         this.host = host;
-        spec = EndpointSpec.read(
-                Fields.of(JsonObject.of("remote", Scene.ADDRESS, "provider", "tcp", "queueSize", "256KiB")
-                        .mergeIn(fields)));
+        spec = Scene.spec(fields);
         endpoints = new Endpoints(List.of(host), events, Cidr.ANYWHERE);
     }
 
@@ -85,11 +82,11 @@ final class Transmitter {
     }
 
     Sent send(int size, boolean flush) {
-        Ticket ticket = writer.send(Buffer.buffer(content(sent.size(), size)), new Labels(null, flush, null, 0));
+        Upload upload = writer.send(Buffer.buffer(content(sent.size(), size)), SendOptions.DEFAULT.withFlush(flush));
         open++;
-        ticket.accepted().onSuccess(accepted::add);
-        ticket.outcome().onSuccess(outcomes::add).onComplete(_ -> open--);
-        sent.add(new Sent(sent.size(), size, ticket));
+        upload.accepted().onSuccess(accepted::add);
+        upload.outcome().onSuccess(outcomes::add).onComplete(_ -> open--);
+        sent.add(new Sent(sent.size(), size, upload));
         return sent.getLast();
     }
 

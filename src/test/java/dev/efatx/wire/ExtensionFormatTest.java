@@ -34,7 +34,7 @@ class ExtensionFormatTest {
                 arguments(new Message.Choice(Provider.TCP, 1, false, 2), "03 04000000 01000000 00 02000000"),
                 arguments(new Message.Choice(Provider.SOCKETS, 1, false, 2), "03 08000000 01000000 00 02000000"),
                 arguments(new Message.Choice(Provider.VERBS, 1, false, 2), "03 10000000 01000000 00 02000000"),
-                arguments(new Message.Terms(8961, TOKEN, 2000), "04 01230000 0d0c0b0a d0070000"),
+                arguments(new Message.Accept(8961, TOKEN, 2000), "04 01230000 0d0c0b0a d0070000"),
                 arguments(
                         new Message.Demand(1L << 40, 3, 2, true),
                         "05 0000000000010000 0300000000000000 0200000000000000 01"),
@@ -72,7 +72,7 @@ class ExtensionFormatTest {
     @Test
     void aLaterVersionWithMoreFieldsIsUnderstood() {
         assertThat(Extension.decode(block(MARK + "02" + IDENTITY + "04 01230000 0d0c0b0a d0070000 ffffffff")))
-                .isEqualTo(extension(new Message.Terms(8961, TOKEN, 2000)));
+                .isEqualTo(extension(new Message.Accept(8961, TOKEN, 2000)));
         assertThat(Extension.decode(block(MARK + "02" + IDENTITY + "02 04010000 01000000")))
                 .isEqualTo(extension(new Message.Welcome(Set.of(Provider.TCP), 1)));
         assertThat(Extension.decode(block(MARK + "02" + IDENTITY + "07 63")))

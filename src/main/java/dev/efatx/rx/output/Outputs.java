@@ -1,0 +1,306 @@
+package dev.efatx.rx.output;
+
+import dev.efatx.config.ReceiverSpec;
+import dev.efatx.core.PayloadInfo;
+import dev.efatx.loop.Host;
+import dev.efatx.memory.Heap;
+import io.vertx.core.Future;
+import io.vertx.core.json.JsonObject;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A receiver's buffer, and the way from there to its outputs. They all read the one copy. Lossless ones hold a payload against {@code bufferSize}; lossy ones share some room beside that, which is taken from the slowest first.
+ */
+public final class Outputs {
+    /** What {@link #reserve} returns when nobody wants the bytes, so that they need not be copied. */
+    public static final int UNWANTED = -2;
+
+    /** How far one lossy reader may fall behind, and all of them together. */
+    private static final int READER_BYTES = 16 << 20;
+
+    private static final int ALL_READERS_BYTES = 64 << 20;
+
+    /** How long a reader may sit on one handover while its room is needed. */
+    private static final long STUCK_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    private final Host host;
+    private final Heap heap;
+    private final int capacity;
+    private final Runnable onRoom;
+    private final PayloadStats stats = new PayloadStats();
+    private final List<Line> lines = new ArrayList<>();
+    private final Set<Future<Void>> closing = new HashSet<>();
+    private final @Nullable Integer filter;
+    private @Nullable Output own;
+    private long pendingBytes;
+    private long readerBytes;
+    private boolean starved;
+
+    /** How many more payloads that pass the filter may begin, and how many have begun and have no verdict. */
+    private long remaining;
+
+    private long underWay;
+
+    /** {@code count} is the number of payloads after which it is done. */
+    public Outputs(Host host, ReceiverSpec spec, @Nullable Output own, long count, Runnable onRoom) {
+        this.host = host;
+        this.own = own;
+        this.onRoom = onRoom;
+        filter = spec.stream();
+        remaining = count;
+        capacity = Heap.cost(spec.bufferSize());
+        heap = new Heap(capacity + ALL_READERS_BYTES);
+        if (own != null) {
+            attach(own);
+        }
+    }
+
+    public Heap heap() {
+        return heap;
+    }
+
+    public PayloadStats stats() {
+        return stats;
+    }
+
+    /** Whether no lossless output has anything to write. */
+    public boolean isIdle() {
+        return lines.stream().noneMatch(line -> line.output.isLossless() && line.bytes > 0);
+    }
+
+    /** Whether it has written as many payloads as it was asked to. */
+    public boolean isDone() {
+        return remaining == 0 && underWay == 0;
+    }
+
+    /** Whether readers were in the way of the last reservation, which should be tried again soon. */
+    public boolean isStarved() {
+        return starved;
+    }
+
+    public long progress() {
+        long progress = 0;
+        for (Line line : lines) {
+            progress += line.output.isLossless() ? line.output.progress() : 0;
+        }
+        return progress;
+    }
+
+    /** It is offered every payload that begins from now on. */
+    public void attach(Output output) {
+        lines.add(new Line(output));
+    }
+
+    /** Closes an output. If it is lossless, what it has not written fails with this error. */
+    public void detach(Output output, String error) {
+        lines.stream().filter(line -> line.output.equals(output)).findFirst().ifPresent(line -> {
+            lines.remove(line);
+            dropWaiting(line, error);
+            Future<Void> closed = output.close();
+            closing.add(closed);
+            closed.onComplete(_ -> host.execute(() -> closing.remove(closed)));
+            onRoom.run();
+        });
+    }
+
+    /** Closes every output. One that hangs keeps the buffer, but holds up nobody. */
+    public void close() {
+        List.copyOf(lines).forEach(line -> detach(line.output, "the receiver has closed"));
+        Future.join(List.copyOf(closing))
+                .onComplete(_ -> host.offload(() -> {
+                    heap.close();
+                    return true;
+                }));
+    }
+
+    /** The offset of a block for a payload that begins, or {@link #UNWANTED}, or {@link Heap#NO_ROOM}. */
+    public int reserve(int stream, int size) {
+        boolean wanted = false;
+        for (int i = 0; i < lines.size(); i++) {
+            wanted |= wants(lines.get(i), stream);
+        }
+        if (remaining == 0 || (wanted && pendingBytes + Heap.cost(size) > capacity)) {
+            return Heap.NO_ROOM;
+        }
+        int offset = wanted ? heap.allocate(size) : UNWANTED;
+        while (offset == Heap.NO_ROOM && relieve()) {
+            offset = heap.allocate(size);
+        }
+        starved = offset == Heap.NO_ROOM && readerBytes > 0;
+        if (offset != Heap.NO_ROOM) {
+            pendingBytes += wanted ? Heap.cost(size) : 0;
+            remaining -= passes(stream) ? 1 : 0;
+            underWay += passes(stream) ? 1 : 0;
+        }
+        return offset;
+    }
+
+    /** A reserved payload will never be whole. */
+    public void abandon(int stream, int offset, int size) {
+        count(stream, offset, size, false);
+        if (offset != UNWANTED) {
+            heap.release(offset, size);
+        }
+    }
+
+    /** Passes a whole payload on. Call {@link #flush} after a run of these. */
+    public void deliver(Feed feed, PayloadInfo info, int offset, int size) {
+        stats.arrived(info);
+        if (offset == UNWANTED && feed.isIdle() && !feed.broken) {
+            count(info.stream(), offset, size, true);
+            feed.written(size);
+            return;
+        }
+        Arrival arrival = new Arrival(feed, info, offset, size);
+        feed.arrivals.add(arrival);
+        for (Line line : offset == UNWANTED ? List.<Line>of() : lines) {
+            if (line.output.isLossless() && wants(line, info.stream())) {
+                arrival.writers++;
+                line.add(arrival);
+            }
+        }
+        if (offset != UNWANTED && lines.size() > arrival.writers) {
+            offerToReaders(arrival);
+        }
+        settle(feed);
+    }
+
+    /** Hands what waits to the outputs that are free. */
+    public void flush() {
+        for (int i = 0; i < lines.size(); i++) {
+            Line line = lines.get(i);
+            if (line.writing == null && !line.waiting.isEmpty()) {
+                line.handedAt = host.now();
+                line.writing = new Handover(
+                        line.takeSome(), heap.mapping().address(), () -> host.execute(() -> handedBack(line)));
+                line.output.write(line.writing);
+            }
+        }
+    }
+
+    public JsonObject toJson() {
+        return stats.toJson().put("bufferedBytes", pendingBytes).put("readers", lines.size() - (own == null ? 0 : 1));
+    }
+
+    private boolean passes(int stream) {
+        return filter == null || filter == stream;
+    }
+
+    private boolean wants(Line line, int stream) {
+        return line.output.wants(stream) && (!line.output.equals(own) || passes(stream));
+    }
+
+    private void offerToReaders(Arrival arrival) {
+        boolean fits;
+        do {
+            fits = readerBytes == 0 || readerBytes + arrival.size <= ALL_READERS_BYTES;
+        } while (!fits && relieve());
+        for (Line line : lines) {
+            if (line.output.isLossless() || !wants(line, arrival.info.stream())) {
+                continue;
+            }
+            if (fits && line.bytes < READER_BYTES) {
+                readerBytes += arrival.readers++ == 0 ? Heap.cost(arrival.size) : 0;
+                line.add(arrival);
+            } else {
+                line.missed++;
+                stats.missedByReaders++;
+            }
+        }
+    }
+
+    /** Takes what waits from the reader that is furthest behind, or else cuts off those that are stuck. Returns whether trying again may help. */
+    private boolean relieve() {
+        List<Line> readers =
+                lines.stream().filter(line -> !line.output.isLossless()).toList();
+        Optional<Line> slowest = readers.stream()
+                .filter(line -> !line.waiting.isEmpty())
+                .max(Comparator.comparingLong(line -> line.bytes));
+        if (slowest.isPresent()) {
+            dropWaiting(slowest.get(), null);
+        } else {
+            readers.stream()
+                    .filter(line -> line.writing != null && host.now() - line.handedAt > STUCK_NANOS)
+                    .forEach(line -> detach(line.output, ""));
+        }
+        return slowest.isPresent();
+    }
+
+    private void dropWaiting(Line line, @Nullable String error) {
+        while (!line.waiting.isEmpty()) {
+            Handover.Entry entry = line.waiting.removeFirst();
+            line.missed += 1 + entry.missed();
+            stats.missedByReaders += error == null ? 1 : 0;
+            letGo(line, entry.arrival(), false, error);
+        }
+    }
+
+    private void handedBack(Line line) {
+        Handover handover = Objects.requireNonNull(line.writing);
+        line.writing = null;
+        int handled = lines.contains(line) ? handover.handled : handover.size();
+        handover.entries.subList(handled, handover.size()).reversed().forEach(line.waiting::addFirst);
+        for (int i = 0; i < handled; i++) {
+            letGo(line, handover.entries.get(i).arrival(), handover.written[i], handover.error);
+        }
+        flush();
+        onRoom.run();
+    }
+
+    private void letGo(Line line, Arrival arrival, boolean written, @Nullable String error) {
+        line.bytes -= Heap.cost(arrival.size);
+        if (!line.output.isLossless()) {
+            readerBytes -= --arrival.readers == 0 ? Heap.cost(arrival.size) : 0;
+            freeIfUnused(arrival);
+            return;
+        }
+        arrival.writers--;
+        if (!written) {
+            arrival.skipped = true;
+            arrival.error = error == null ? arrival.error : error;
+            // Its later payloads must not be written either: that would leave a hole.
+            arrival.feed.cancel();
+        }
+        settle(arrival.feed);
+    }
+
+    private void settle(Feed feed) {
+        while (!feed.isIdle() && feed.arrivals.getFirst().writers == 0) {
+            Arrival arrival = feed.arrivals.removeFirst();
+            feed.broken |= arrival.skipped;
+            arrival.pending = false;
+            count(arrival.info.stream(), arrival.offset, arrival.size, !feed.broken);
+            freeIfUnused(arrival);
+            if (feed.broken) {
+                feed.lost(arrival.error);
+            } else {
+                feed.written(arrival.size);
+            }
+        }
+    }
+
+    private void count(int stream, int offset, int size, boolean written) {
+        pendingBytes -= offset == UNWANTED ? 0 : Heap.cost(size);
+        if (written) {
+            stats.written(stream, size, passes(stream));
+        }
+        if (passes(stream)) {
+            underWay--;
+            remaining += written ? 0 : 1;
+        }
+    }
+
+    private void freeIfUnused(Arrival arrival) {
+        if (!arrival.pending && arrival.readers == 0 && arrival.offset != UNWANTED) {
+            heap.release(arrival.offset, arrival.size);
+        }
+    }
+}

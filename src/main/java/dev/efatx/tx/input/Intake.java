@@ -1,0 +1,392 @@
+package dev.efatx.tx.input;
+
+import dev.efatx.api.EfatxException;
+import dev.efatx.core.Problem;
+import dev.efatx.loop.Agent;
+import dev.efatx.memory.Heap;
+import dev.efatx.memory.Region;
+import dev.efatx.tx.queue.Failure;
+import dev.efatx.tx.queue.Payload;
+import dev.efatx.tx.queue.SendQueue;
+import io.netty.buffer.ByteBuf;
+import io.vertx.core.Promise;
+import java.util.ArrayDeque;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A {@link Writer}'s other end: takes what it posts, in order, and puts the payloads into the queue. */
+final class Intake implements Producer {
+    /** Whole payloads that may wait for their pacing time, to ride out a producer's jitter. */
+    private static final int READ_AHEAD = 3;
+
+    /** Closed uploads that may wait for an outcome, their own or an earlier one's. */
+    private static final int MAX_UNFINISHED = 1 << 18;
+
+    enum Signal {
+        BEGIN,
+        END,
+        FLUSH
+    }
+
+    /**
+     * One thing that a writer has said.
+     *
+     * @param content a chunk, a region's slice, a {@link Signal}, or the exception that breaks the upload off
+     * @param taken completes when the chunk's payloads are accepted
+     */
+    record Item(
+            @Nullable Upload upload,
+            Object content,
+            @Nullable Promise<Void> taken,
+            int cost) {
+        Item(@Nullable Upload upload, Object content, @Nullable Promise<Void> taken) {
+            this(upload, content, taken, content instanceof ByteBuf chunk ? Heap.cost(chunk.readableBytes()) : 0);
+        }
+    }
+
+    private final Inputs inputs;
+    private final SendQueue queue;
+    private final Staging staging;
+    private final Draft draft;
+    private final Runnable join = this::join;
+
+    /** What has been posted since the last swap. The lock guards it and {@link #announced}. */
+    private ArrayDeque<Item> posted = new ArrayDeque<>(4);
+
+    private boolean announced;
+    private ArrayDeque<Item> items = new ArrayDeque<>(4);
+    private final ArrayDeque<Payload> ready = new ArrayDeque<>(READ_AHEAD);
+    private final ArrayDeque<Upload> failing = new ArrayDeque<>(1);
+    private final ArrayDeque<Upload> unfinished = new ArrayDeque<>(1);
+
+    /** The upload whose bytes are coming. The draft and the ready payloads are its. */
+    private @Nullable Upload current;
+
+    private Framer.@Nullable Piece piece;
+    private long consumed;
+    private boolean listed;
+    private boolean draining;
+
+    Intake(Inputs inputs, Staging staging) {
+        this.inputs = inputs;
+        this.staging = staging;
+        queue = inputs.queue;
+        draft = new Draft(inputs);
+    }
+
+    /** The only method for the caller's thread. The endpoint is woken once for all that comes before it looks. */
+    void post(Item item) {
+        staging.add(item.cost());
+        boolean first;
+        synchronized (this) {
+            posted.add(item);
+            first = !announced;
+            announced = true;
+        }
+        if (first) {
+            inputs.host.execute(join);
+        }
+    }
+
+    /** One of an upload's payloads has failed, and so ends it. */
+    void interrupt(Upload upload) {
+        failing.add(upload);
+        inputs.host.execute(join);
+    }
+
+    /** Gives closed uploads their results, in the order in which they closed. */
+    void finish() {
+        while (!unfinished.isEmpty() && unfinished.getFirst().finish()) {
+            unfinished.removeFirst();
+        }
+    }
+
+    @Override
+    public int work(long now) {
+        int work = failing.size();
+        closeFailing();
+        while (work < Inputs.TURN_BYTES) {
+            int done;
+            try {
+                done = step(now);
+            } catch (EfatxException refusal) {
+                close(Objects.requireNonNull(current), refusal);
+                done = 1;
+            }
+            if (done == 0) {
+                break;
+            }
+            work += done;
+        }
+        reportConsumed();
+        return work;
+    }
+
+    @Override
+    public long restUntil(long now) {
+        return Math.min(
+                draft.restUntil(),
+                ready.isEmpty() || current == null || current.pacer == null ? Agent.NEVER : current.pacer.dueAt());
+    }
+
+    @Override
+    public boolean leaves() {
+        listed = current != null || !items.isEmpty() || swap();
+        return !listed;
+    }
+
+    @Override
+    public void drain() {
+        draining = true;
+    }
+
+    @Override
+    public void abort(EfatxException why) {
+        closeFailing();
+        if (current != null) {
+            close(current, why);
+        }
+        while (!items.isEmpty() || swap()) {
+            Item item = items.getFirst();
+            if (item.upload() != null) {
+                close(
+                        item.upload(),
+                        item.content() == Signal.END && item.upload().kind == Upload.Kind.PARTS ? null : why);
+            }
+            discard(item);
+        }
+        reportConsumed();
+    }
+
+    /** Makes sure that it gets a turn. */
+    void join() {
+        if (listed) {
+            inputs.wake();
+        } else {
+            listed = true;
+
+            inputs.add(this);
+        }
+    }
+
+    private boolean swap() {
+        synchronized (this) {
+            announced = !posted.isEmpty();
+            ArrayDeque<Item> emptied = items;
+            items = posted;
+            posted = emptied;
+            return announced;
+        }
+    }
+
+    /** Does the next thing, and returns its cost in bytes; 0 if it has to wait. */
+    private int step(long now) {
+        Upload upload = current;
+        if (draft.isMoving()) {
+            draft.move();
+            return Inputs.TURN_BYTES;
+        }
+        if (upload != null) {
+            if (!ready.isEmpty() && upload.failure() == null && release(upload, now)) {
+                return 1;
+            }
+            if (piece != null && draft.isWhole()) {
+                return hasRoom(upload, now) ? take(upload, now) : draft.isMoving() ? 1 : 0;
+            }
+            if (draining && piece == null && ready.isEmpty() && !upload.ended && upload.kind != Upload.Kind.SINGLE) {
+                throw Admission.draining();
+            }
+        }
+        if (items.isEmpty() && !swap()) {
+            draft.stall(now);
+            return draft.isMoving() ? 1 : 0;
+        }
+        Item item = items.getFirst();
+        upload = item.upload();
+        if (upload == null) {
+            queue.flush();
+        } else if (!upload.isClosed()) {
+            if (unfinished.size() >= MAX_UNFINISHED) {
+                return 0;
+            }
+            current = upload;
+            return upload.failure() != null ? close(upload, null) : read(upload, item, now);
+        }
+        discard(item);
+        return Heap.MIN_BLOCK;
+    }
+
+    private int read(Upload upload, Item item, long now) {
+        if (item.content() instanceof ByteBuf chunk) {
+            int length = chunk.isReadable() ? read(upload, chunk, now) : 1;
+            // A part's chunk is done with only when its payload has been accepted.
+            if (!chunk.isReadable() && (item.taken() == null || piece == null)) {
+                current = upload.kind == Upload.Kind.PARTS ? null : current;
+                discard(item);
+            }
+            return length;
+        }
+        if (item.content() instanceof Region.Slice slice) {
+            Payload payload = draft.take(
+                    upload.origin, queue.memory().stream(queue.spec().stream(upload.options.stream())), slice, now);
+            if (payload == null) {
+                return 0;
+            }
+            items.removeFirst();
+            ready.add(payload);
+            return 1;
+        }
+        if (item.content() == Signal.BEGIN) {
+            items.removeFirst();
+        } else if (piece != null) {
+            endInPayload(upload, piece, item.content() == Signal.END);
+        } else if (!ready.isEmpty()) {
+            return 0;
+        } else {
+            close(
+                    upload,
+                    item.content() instanceof EfatxException why
+                            ? why
+                            : upload.kind == Upload.Kind.SINGLE
+                                    ? Problem.EMPTY_PAYLOAD.because("the payload is empty: CDI needs at least one byte")
+                                    : null);
+        }
+        return 1;
+    }
+
+    private int read(Upload upload, ByteBuf chunk, long now) {
+        if (piece == null) {
+            if (ready.size() >= READ_AHEAD || (draining && !upload.ended && upload.pacer != null)) {
+                return 0;
+            }
+            piece = upload.framer.next(chunk);
+            if (piece == null) {
+                return 1;
+            }
+            draft.begin(queue.memory().stream(piece.stream()), piece.size(), upload.kind == Upload.Kind.SOURCE);
+        }
+        if (!hasRoom(upload, now)) {
+            return draft.isMoving() ? 1 : 0;
+        }
+        return Math.max(Heap.MIN_BLOCK, draft.fill(chunk));
+    }
+
+    /** While its own payloads wait for their time, it is the pacing that holds an upload up, and not the peer. */
+    private boolean hasRoom(Upload upload, long now) {
+        return draft.hasRoom(
+                upload.pacer == null ? queue.spec().live() : upload.pacer.mayDrop(draft.stream()),
+                ready.isEmpty(),
+                now);
+    }
+
+    private int take(Upload upload, long now) {
+        ready.add(draft.take(upload.origin));
+        piece = null;
+        release(upload, now);
+        return 1;
+    }
+
+    /** A raw or audio body may end in a short payload. Part of a frame, or of a body that broke off, is never sent. */
+    private void endInPayload(Upload upload, Framer.Piece last, boolean whole) {
+        int filled = draft.filled();
+        int kept = !whole
+                ? 0
+                : last.size() == Framer.UNTIL_END ? filled : last.unit() == 0 ? 0 : filled - filled % last.unit();
+        if (whole && upload.kind == Upload.Kind.SINGLE) {
+            if (kept == 0) {
+                throw Problem.MALFORMED.because("the body ended before its payload did");
+            }
+            inputs.admission.checkSize(last.stream(), kept);
+        } else if (whole && kept < filled) {
+            upload.discarded = (long) filled - kept;
+            queue.stats().discardedBytes += upload.discarded;
+            inputs.report(
+                    "partial-frame",
+                    "upload",
+                    "the input for stream " + last.stream() + " ended " + upload.discarded + " bytes into a "
+                            + (last.unit() == 0 ? "frame of " + last.size() : "group of " + last.unit())
+                            + " bytes, which were discarded: is it in the declared format?");
+        }
+        if (kept > 0) {
+            draft.cut(kept);
+        } else {
+            draft.discard();
+            piece = null;
+        }
+    }
+
+    /** Accepts the first ready payload, if its time has come. */
+    private boolean release(Upload upload, long now) {
+        Payload payload = ready.getFirst();
+        if (upload.pacer == null) {
+            long stamp = inputs.timeline.stamp(payload.stream.id, payload.size, now, inputs.clock.taiNanos(now));
+            payload.timestamp = Objects.requireNonNullElse(upload.options.timestampNanos(), stamp);
+        } else if (!upload.pacer.admit(payload, now)) {
+            return false;
+        }
+        commit(ready.removeFirst());
+        upload.accept(
+                payload,
+                payload.reserved == 0 ? Failure.DROPPED : payload.damage(),
+                upload.pacer == null ? now : upload.pacer.acceptedAt(now));
+        if (upload.kind == Upload.Kind.SINGLE) {
+            close(upload, null);
+        }
+        return true;
+    }
+
+    private void commit(Payload payload) {
+        if (payload.reserved > 0) {
+            queue.memory().commit(payload.reserved);
+        }
+    }
+
+    private void closeFailing() {
+        while (!failing.isEmpty()) {
+            close(failing.removeFirst(), null);
+        }
+    }
+
+    private int close(Upload upload, @Nullable EfatxException why) {
+        if (upload.equals(current)) {
+            draft.discard();
+            for (Payload payload : ready) {
+                commit(payload);
+                queue.memory().release(payload);
+            }
+            ready.clear();
+            piece = null;
+            current = null;
+        }
+        if (!upload.isClosed()) {
+            upload.close(why);
+            unfinished.add(upload);
+            finish();
+        }
+        return 1;
+    }
+
+    /** Is done with the first item, whether it has been read or its upload has closed. */
+    private void discard(Item item) {
+        items.removeFirst();
+        consumed += item.cost();
+        if (item.content() instanceof ByteBuf chunk) {
+            chunk.release();
+        } else if (item.content() instanceof Region.Slice slice) {
+            slice.release();
+        }
+        if (item.taken() != null) {
+            // First, so that a writer who hears of the acceptance finds the room that it made.
+            reportConsumed();
+            item.taken()
+                    .complete(null, item.upload() == null ? null : item.upload().error());
+        }
+    }
+
+    private void reportConsumed() {
+        if (consumed > 0) {
+            staging.remove(consumed);
+            consumed = 0;
+        }
+    }
+}

@@ -1,0 +1,253 @@
+package dev.efatx.tx.input;
+
+import dev.efatx.api.EfatxException;
+import dev.efatx.api.Outcome.Status;
+import dev.efatx.api.SendOptions;
+import dev.efatx.core.Problem;
+import dev.efatx.core.Rate;
+import dev.efatx.core.VertxInternals;
+import dev.efatx.tx.queue.Failure;
+import dev.efatx.tx.queue.Payload;
+import dev.efatx.tx.queue.Result;
+import dev.efatx.tx.queue.SendQueue;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.buffer.Buffer;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Objects;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** A run of payloads from one {@link Writer}, and the count of their outcomes. The public methods are the caller's. */
+public final class Upload {
+    /** What kind of run it is. */
+    enum Kind {
+        /** One payload, which ends it. */
+        SINGLE,
+        /** An embedder's whole. It, and a stream, end at a failure unless the endpoint is live. */
+        PARTS,
+        STREAM,
+        /** A file source, which outlasts failures and waits for as long as it takes. */
+        SOURCE
+    }
+
+    /**
+     * When a stream's payloads go.
+     *
+     * @param rate payloads a second; null for the stream's own, if it has one
+     */
+    public record Pacing(@Nullable Rate rate, boolean paced) {}
+
+    private static final int PIPE_CHUNK = 256 * 1024;
+
+    final Kind kind;
+    final Framer framer;
+    final SendOptions options;
+    final @Nullable Pacer pacer;
+    final Payload.Origin origin = new Outcomes();
+
+    /** The caller has written all of it. */
+    volatile boolean ended;
+
+    long discarded;
+
+    private final Writer writer;
+    private final SendQueue queue;
+    private final Promise<String> accepted;
+    private final Promise<UploadStats> result;
+    private final AtomicLong settled = new AtomicLong();
+    private volatile boolean closed;
+    private volatile @Nullable EfatxException error;
+    private @Nullable Failure failure;
+    private @Nullable Result last;
+    private long payloads;
+    private long delivered;
+    private long failed;
+    private long bytes;
+
+    Upload(Writer writer, Kind kind, Framer framer, @Nullable Pacing pacing, SendOptions options) {
+        this.writer = writer;
+        this.kind = kind;
+        this.framer = framer;
+        this.options = options;
+        queue = writer.inputs().queue;
+        pacer = pacing == null
+                ? null
+                : new Pacer(writer.inputs(), pacing, kind == Kind.SOURCE, options.timestampNanos());
+        accepted = writer.promise();
+        result = writer.promise();
+    }
+
+    /** Hands over a chunk, which must not change afterwards. */
+    public void write(Buffer chunk) {
+        write(VertxInternals.bytes(chunk));
+    }
+
+    /** The same, and releases it once it has been read. */
+    public void write(ByteBuf chunk) {
+        writer.intake().post(new Intake.Item(this, chunk, null));
+    }
+
+    /**
+     * Writes a blocking input, as fast as the endpoint takes it, until that ends, {@code limit} bytes have gone or the upload has closed. Returns how many. It needs a thread without a Vert.x context.
+     */
+    public long pipe(InputStream in, long limit) throws IOException {
+        Semaphore drained = new Semaphore(0);
+        writer.onDrain(_ -> drained.release());
+        long total = 0;
+        while (total < limit && !closed) {
+            byte[] chunk = new byte[(int) Math.min(Math.clamp(in.available(), 4096, PIPE_CHUNK), limit - total)];
+            int length = in.read(chunk);
+            if (length < 0) {
+                break;
+            }
+            write(Unpooled.wrappedBuffer(chunk, 0, length));
+            total += length;
+            while (writer.isFull()) {
+                drained.acquireUninterruptibly();
+            }
+        }
+        return total;
+    }
+
+    public void end() {
+        ended = true;
+        writer.intake().post(new Intake.Item(this, Intake.Signal.END, null));
+    }
+
+    /** Ends it with an error, after its whole payloads. What there is of the last one is not sent. */
+    public void breakOff(EfatxException why) {
+        writer.intake().post(new Intake.Item(this, why, null));
+    }
+
+    public void breakOff() {
+        breakOff(Problem.MALFORMED.because("the upload broke off"));
+    }
+
+    /** Whether the endpoint wants no more of it. */
+    public boolean isClosed() {
+        return closed;
+    }
+
+    /** Why it has closed early; null if it has not. */
+    public @Nullable EfatxException error() {
+        return error;
+    }
+
+    /** How many of its payloads have their outcomes. */
+    public long settled() {
+        return settled.get();
+    }
+
+    /** Completes when it has closed and every accepted payload has its outcome. It never fails. */
+    public Future<UploadStats> result() {
+        return result.future();
+    }
+
+    /** For one payload: its id, or the refusal. */
+    public Future<String> accepted() {
+        return accepted.future();
+    }
+
+    /** For one payload: its outcome, or the refusal. */
+    public Future<Result> outcome() {
+        return result().compose(stats -> stats.last() != null
+                ? Future.succeededFuture(stats.last())
+                : Future.failedFuture(Objects.requireNonNull(stats.error())));
+    }
+
+    /** Gives a whole payload to the queue, which fails it if a failure is given. */
+    void accept(Payload payload, @Nullable Failure refusal, long at) {
+        payload.userData = options.userData();
+        payload.flush = options.flush();
+        payloads++;
+        if (refusal == null) {
+            queue.accept(payload, at);
+        } else {
+            queue.drop(payload, refusal, at);
+        }
+        if (kind == Kind.SINGLE) {
+            accepted.tryComplete(queue.stats().id(payload));
+        }
+    }
+
+    @Nullable
+    Failure failure() {
+        return failure;
+    }
+
+    void close(@Nullable EfatxException why) {
+        error = failure != null ? failure.toException() : why;
+        closed = true;
+        if (pacer != null) {
+            pacer.stop();
+            writer.close();
+            if (!options.flush()) {
+                queue.flush();
+            }
+        }
+        if (why != null) {
+            accepted.tryFail(why);
+        }
+    }
+
+    /** Gives a closed upload its result, unless outcomes are still to come. */
+    boolean finish() {
+        if (settled.get() < payloads) {
+            return false;
+        }
+        result.complete(new UploadStats(
+                payloads,
+                bytes,
+                delivered,
+                payloads - delivered - failed,
+                failed,
+                discarded,
+                last,
+                failure != null ? failure.toException() : error));
+        return true;
+    }
+
+    private final class Outcomes implements Payload.Origin {
+        @Override
+        public void settled(Payload payload, Status status, @Nullable Failure why) {
+            if (failed == 0 && (kind == Kind.SINGLE || why != null)) {
+                last = queue.stats().lastOutcome(payload);
+            }
+            delivered += status == Status.DELIVERED ? 1 : 0;
+            failed += why == null ? 0 : 1;
+            bytes += why == null ? payload.size : 0;
+            settled.setRelease(settled.getPlain() + 1);
+            if (why != null) {
+                doomed(why);
+            }
+            if (closed) {
+                writer.intake().finish();
+            }
+        }
+
+        @Override
+        public void released(Payload payload) {
+            queue.memory().release(payload);
+        }
+
+        @Override
+        public void doomed(Failure why) {
+            if (failure == null
+                    && (kind == Kind.PARTS || kind == Kind.STREAM)
+                    && !queue.spec().live()) {
+                failure = why;
+                writer.intake().interrupt(Upload.this);
+            }
+        }
+
+        @Override
+        public @Nullable Failure abandoned() {
+            return failure;
+        }
+    }
+}

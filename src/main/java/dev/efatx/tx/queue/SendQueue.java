@@ -1,0 +1,305 @@
+package dev.efatx.tx.queue;
+
+import dev.efatx.api.Outcome.Status;
+import dev.efatx.config.EndpointSpec;
+import dev.efatx.loop.Agent;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The accepted payloads in order, and a {@link Cursor} for each destination. It is the only place that gives an outcome.
+ *
+ * <p>Each payload has a position, and positions only rise. Outcomes are given at {@code head}. A slot of the ring is kept until every cursor has passed it too, but a payload's memory only while somebody holds the payload.
+ */
+public final class SendQueue {
+    private final SendStats stats;
+    private final QueueMemory memory;
+    private EndpointSpec spec;
+    private Cursor[] cursors = {};
+
+    // By slot. A cursor that lags needs the last two when the payload has gone.
+    private @Nullable Payload[] payloads = new Payload[16];
+    private int[] sizes = new int[16];
+    private long[] acceptedAt = new long[16];
+
+    private long oldest;
+    private long head;
+    private long tail;
+    private long flushed;
+    private long bytes;
+    private long deadlineNanos;
+    private long timeoutNanos;
+
+    public SendQueue(EndpointSpec spec, SendStats stats) {
+        this.spec = spec;
+        this.stats = stats;
+        memory = new QueueMemory(spec.queueSize(), this);
+        configure(spec);
+    }
+
+    public void configure(EndpointSpec next) {
+        spec = next;
+        deadlineNanos = next.deadline() == null ? Agent.NEVER : next.deadline().toNanos();
+        timeoutNanos = next.timeout().toNanos();
+        memory.declare(next.streams());
+    }
+
+    public EndpointSpec spec() {
+        return spec;
+    }
+
+    public SendStats stats() {
+        return stats;
+    }
+
+    public QueueMemory memory() {
+        return memory;
+    }
+
+    public long tail() {
+        return tail;
+    }
+
+    /** Payloads before this position must not wait for more. */
+    public long flushed() {
+        return flushed;
+    }
+
+    /** Of the payloads that have no outcome yet. */
+    public long bytes() {
+        return bytes;
+    }
+
+    public boolean isEmpty() {
+        return head == tail;
+    }
+
+    /** Adds a destination, which starts with the payloads that have no outcome yet. */
+    public Cursor addCursor(Stats own, Runnable onPayloads) {
+        Cursor cursor = new Cursor(this, own, onPayloads, head, payloads.length);
+        cursors = Arrays.copyOf(cursors, cursors.length + 1);
+        cursors[cursors.length - 1] = cursor;
+        for (long position = head; position < tail; position++) {
+            get(position).holders++;
+            cursor.stats().accepted++;
+        }
+        return cursor;
+    }
+
+    /** Whether a payload that is accepted now will not just wait, or be dropped. */
+    public boolean hasPeer() {
+        boolean one = spec.live() || spec.requiresAny();
+        for (Cursor cursor : cursors) {
+            if (cursor.isOpen() == one) {
+                return one;
+            }
+        }
+        return !one;
+    }
+
+    /** Accepts a whole payload, as if at the time given. */
+    public void accept(Payload payload, long now) {
+        if (spec.live() && !hasPeer()) {
+            drop(payload, Failure.DROPPED, now);
+            return;
+        }
+        if (tail - oldest == payloads.length) {
+            grow();
+        }
+        int slot = slot(tail++);
+        payloads[slot] = payload;
+        sizes[slot] = payload.size;
+        acceptedAt[slot] = now;
+        payload.number = stats.accepted++;
+        payload.holders = 1 + cursors.length;
+        bytes += payload.size;
+        if (payload.flush) {
+            flushed = tail;
+        }
+        for (Cursor cursor : cursors) {
+            cursor.offer(slot, now);
+        }
+    }
+
+    /** Accepts a payload only to fail it. It takes no place in the queue, and so waits for no other caller's. */
+    public void drop(Payload payload, Failure failure, long now) {
+        payload.number = stats.accepted++;
+        payload.holders = 1;
+        for (Cursor cursor : cursors) {
+            cursor.stats().accepted++;
+            cursor.stats().count(Status.FAILED, failure, 0, 0, false, now);
+        }
+        finish(payload, Status.FAILED, failure, 0, 0, now);
+    }
+
+    public void flush() {
+        flushed = tail;
+    }
+
+    /** Tells the destinations of new payloads and flushes, once for all that came in a turn. */
+    public void announce() {
+        for (Cursor cursor : cursors) {
+            cursor.announce();
+        }
+    }
+
+    /** Gives the outcomes that are due, in order, and returns how many. */
+    public int settle(long now) {
+        long first = head;
+        while (head < tail && decide(slot(head), now)) {
+            head++;
+        }
+        long passed = head;
+        for (Cursor cursor : cursors) {
+            while (!cursor.isOpen() && cursor.firstUnbegun() < head) {
+                cursor.shed(now);
+            }
+            passed = Math.min(passed, cursor.settled());
+        }
+        for (; oldest < passed; oldest++) {
+            payloads[slot(oldest)] = null;
+        }
+        return (int) (head - first);
+    }
+
+    /** Takes the oldest payload that has its outcome from the destinations that have not begun it; false if there is none. */
+    public boolean shed(long now) {
+        long first = head;
+        for (Cursor cursor : cursors) {
+            first = Math.min(first, cursor.firstUnbegun());
+        }
+        for (Cursor cursor : cursors) {
+            if (first < head && cursor.firstUnbegun() == first) {
+                cursor.shed(now);
+            }
+        }
+        return first < head;
+    }
+
+    /** Whether the payload of this number has no outcome yet. Numbers rise with positions, but skip dropped ones. */
+    public boolean isPending(long number) {
+        long low = head;
+        long high = tail;
+        while (low < high) {
+            long middle = (low + high) >>> 1;
+            if (get(middle).number < number) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return low < tail && get(low).number == number;
+    }
+
+    /** When something that has waited since then has waited too long, with no progress at any destination. */
+    public long timeoutAt(long since) {
+        long latest = since;
+        for (Cursor cursor : cursors) {
+            latest = Math.max(latest, cursor.progressAt());
+        }
+        return latest + timeoutNanos;
+    }
+
+    long head() {
+        return head;
+    }
+
+    long timeoutNanos() {
+        return timeoutNanos;
+    }
+
+    long deadlineNanos() {
+        return deadlineNanos;
+    }
+
+    int slot(long position) {
+        return (int) position & (payloads.length - 1);
+    }
+
+    Payload get(long position) {
+        return Objects.requireNonNull(payloads[slot(position)]);
+    }
+
+    long acceptedAt(long position) {
+        return acceptedAt[slot(position)];
+    }
+
+    /** Counts one destination's part of an outcome. */
+    void count(Stats into, int slot, Status status, @Nullable Failure failure, long now) {
+        long nanos = Math.max(0, now - acceptedAt[slot]);
+        into.count(status, failure, sizes[slot], nanos / 1000, nanos > deadlineNanos, now);
+    }
+
+    /** A destination has failed a payload. Its origin hears at once if that decides the outcome. */
+    void failed(long position, Failure failure) {
+        boolean decided = position >= head;
+        for (Cursor cursor : cursors) {
+            decided &= !spec.requiresAny() || cursor.failure(slot(position)) != null;
+        }
+        if (decided) {
+            get(position).origin.doomed(failure);
+        }
+    }
+
+    /** Gives the payload at the head its outcome, unless that has to wait. */
+    private boolean decide(int slot, long now) {
+        boolean any = spec.requiresAny();
+        boolean pending = false;
+        Status good = null;
+        Failure failure = null;
+        int packets = 0;
+        for (Cursor cursor : cursors) {
+            Status status = cursor.status(slot);
+            if (status == null) {
+                pending = true;
+                continue;
+            }
+            packets = Math.max(packets, cursor.packets(slot));
+            if (status == Status.FAILED) {
+                failure = failure == null ? cursor.failure(slot) : failure;
+            } else if (good == null || status == (any ? Status.DELIVERED : Status.SENT)) {
+                good = status;
+            }
+        }
+        if (pending && !(any && good != null)) {
+            return false;
+        }
+        Payload payload = get(head);
+        failure = failure == null || (any && good != null) ? payload.damage() : failure;
+        bytes -= payload.size;
+        finish(
+                payload,
+                failure != null ? Status.FAILED : Objects.requireNonNull(good),
+                failure,
+                packets,
+                Math.max(0, now - acceptedAt[slot]),
+                now);
+        return true;
+    }
+
+    private void finish(Payload payload, Status status, @Nullable Failure failure, int packets, long nanos, long now) {
+        boolean late = nanos > deadlineNanos;
+        stats.count(status, failure, payload.size, nanos / 1000, late, now);
+        stats.outcomes.record(payload.number, status, failure, payload.size, packets, nanos / 1000, late);
+        payload.origin.settled(payload, status, failure);
+        payload.letGo();
+    }
+
+    /** With each half a copy of the old ring, every position finds its entry in its new slot. */
+    private void grow() {
+        int length = payloads.length;
+        payloads = doubled(payloads, Arrays.copyOf(payloads, 2 * length), length);
+        sizes = doubled(sizes, new int[2 * length], length);
+        acceptedAt = doubled(acceptedAt, new long[2 * length], length);
+        for (Cursor cursor : cursors) {
+            cursor.grow(length);
+        }
+    }
+
+    static <T> T doubled(T from, T to, int length) {
+        System.arraycopy(from, 0, to, 0, length);
+        System.arraycopy(from, 0, to, length, length);
+        return to;
+    }
+}

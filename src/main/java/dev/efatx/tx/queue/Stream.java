@@ -1,0 +1,35 @@
+package dev.efatx.tx.queue;
+
+import dev.efatx.config.StreamSpec;
+import dev.efatx.media.Baseline;
+import dev.efatx.wire.ExtraData;
+import org.jspecify.annotations.Nullable;
+
+/** One of an endpoint's streams, or its raw payloads: how they are labelled, and how much of the queue they hold. */
+public final class Stream {
+    public final int id;
+    public final @Nullable StreamSpec spec;
+    public final int groupBytes;
+
+    /** The configuration goes with every so many payloads; 0 for only the first, and -1 if there is none. */
+    public final int configEvery;
+
+    /** Bytes of the queue that it holds now. */
+    long held;
+
+    private final byte[] withConfig;
+    private final byte[] withoutConfig;
+
+    public Stream(int id, @Nullable StreamSpec spec) {
+        this.id = id;
+        this.spec = spec;
+        groupBytes = spec == null ? 1 : spec.format().groupBytes();
+        configEvery = spec == null ? -1 : spec.configEvery();
+        withConfig = spec == null ? new byte[0] : ExtraData.encode(id, Baseline.config(spec));
+        withoutConfig = spec == null ? withConfig : ExtraData.encode(id, null);
+    }
+
+    public byte[] extraData(boolean config) {
+        return config ? withConfig : withoutConfig;
+    }
+}
