@@ -31,6 +31,12 @@
       <fileMode>0644</fileMode>
       <directoryMode>0755</directoryMode>
     </fileSet>
+  <fileSet>
+      <directory>${project.build.directory}/reports/apidocs</directory>
+      <outputDirectory>docs/javadoc</outputDirectory>
+      <fileMode>0644</fileMode>
+      <directoryMode>0755</directoryMode>
+    </fileSet>
   </fileSets>
   <dependencySets>
     <dependencySet>

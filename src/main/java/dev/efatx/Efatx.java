@@ -5,7 +5,6 @@ import dev.efatx.api.Endpoint;
 import dev.efatx.api.ErrorReport;
 import dev.efatx.api.Receiver;
 import dev.efatx.config.EndpointSpec;
-import dev.efatx.config.Fields;
 import dev.efatx.config.ServiceConfig;
 import dev.efatx.core.Address;
 import dev.efatx.fabric.Libfabric;
@@ -53,7 +52,7 @@ public final class Efatx {
 
     /** Creates or replaces an endpoint and starts it, without waiting for its peer. */
     public Future<Endpoint> endpoint(String name, JsonObject spec) {
-        return node.forEmbedder(() -> resources.putEndpoint(name, EndpointSpec.read(Fields.of(spec)), Caller.OWNER))
+        return node.forEmbedder(() -> resources.putEndpoint(name, EndpointSpec.read(spec), Caller.OWNER))
                 .map(_ -> endpoint(name));
     }
 

@@ -101,6 +101,45 @@ class EfatxTest {
     }
 
     @Test
+    void wholesThatAreWrittenWithoutWaitingArriveInTheOrderWritten() {
+        deploy(new VertxOptions());
+        receiver.handler(received::add);
+        Endpoint endpoint = endpoint(JsonObject.of("queueSize", "256KiB"));
+        List<Buffer> parts = IntStream.range(0, 200)
+                .mapToObj(i -> Buffer.buffer(bytes(i, 50_000)))
+                .toList();
+
+        parts.subList(0, 100).forEach(endpoint::write);
+        Future<Void> first = endpoint.end();
+        parts.subList(100, 200).forEach(endpoint::write);
+        Future.all(first, endpoint.end()).await();
+
+        assertThat(received).isEqualTo(parts);
+    }
+
+    @Test
+    void aCallbackThatBlocksHoldsUpNoEndpoint() {
+        deploy(new VertxOptions());
+        Endpoint endpoint = endpoint(new JsonObject());
+        CompletableFuture<Void> release = new CompletableFuture<>();
+        CompletableFuture<String> thread = new CompletableFuture<>();
+        endpoint.send(Buffer.buffer("one")).onComplete(_ -> {
+            thread.complete(Thread.currentThread().getName());
+            release.join();
+        });
+        receiver.handler(received::add);
+
+        try {
+            assertThat(thread.join()).doesNotContain("eventloop");
+            CompletableFuture<Outcome> second = new CompletableFuture<>();
+            vertx.runOnContext(_ -> endpoint.send(Buffer.buffer("two")).onSuccess(second::complete));
+            assertThat(second.join().status()).isEqualTo(Outcome.Status.DELIVERED);
+        } finally {
+            release.complete(null);
+        }
+    }
+
+    @Test
     void nothingIsWrittenAfterAPartHasFailedUntilTheStreamIsEnded() {
         deploy(new VertxOptions());
         List<ErrorReport> errors = new CopyOnWriteArrayList<>();
@@ -144,7 +183,7 @@ class EfatxTest {
             endpoint(JsonObject.of("queueSize", "1MiB"));
 
             assertThatThrownBy(() -> endpoint.write(Buffer.buffer("two")).await())
-                    .hasMessageContaining("replaced or deleted while earlier parts were pending");
+                    .hasMessageContaining("the endpoint was replaced");
         } finally {
             busy.complete(null);
             other.close().await();

@@ -2,10 +2,13 @@ package dev.efatx;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.efatx.testing.Api;
 import dev.efatx.testing.Program;
+import dev.efatx.testing.RawClient;
 import dev.efatx.testing.Samples;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -50,6 +53,62 @@ class ReleaseIT {
     }
 
     @Test
+    void aFileNameWithAnAccentWorksWithoutALocale() throws IOException {
+        Program.output("sh", "-c", "printf frames > \"$0/$(printf 'caf\\303\\251')\"", folder);
+        Files.writeString(folder.resolve("accent.yaml"), "{stateDir: state, fileRoots: ['" + folder + "']}");
+        try (Program service = efatx("serve", "--listen", "127.0.0.1:0", "--config", "accent.yaml")) {
+            service.api().receiver("r", "'file':'" + folder + "/re\u00e7u'");
+        }
+
+        try (Program service = efatx("serve", "--listen", "127.0.0.1:0", "--config", "accent.yaml");
+                Program sender = run(
+                        "sh",
+                        "-c",
+                        "exec ./efatx send --to \"$0\" \"$(printf 'caf\\303\\251')\"",
+                        service.api().get("/v1/receivers/r").expect(200).json().getString("listen"))) {
+            assertThat(sender.exitStatus()).as(sender.err()).isZero();
+        }
+        assertThat(Program.output("sh", "-c", "cat \"$0/$(printf 're\\303\\247u')\"", folder))
+                .isEqualTo("frames");
+    }
+
+    @Test
+    void whatIsFirstAskedForWhileDescriptorsAreShortWorksAfterwards() throws IOException {
+        List<String> pages = List.of("/metrics", "/v1/links", "/docs/swagger-ui.css", "/", "/openapi.yaml");
+        byte[] receiver = "{\"listen\": \"127.0.0.1:0\"}".getBytes(StandardCharsets.UTF_8);
+        try (Program service = efatx("serve", "--listen", "127.0.0.1:0");
+                RawClient client = new RawClient(service.port())) {
+            client.begin("GET /healthz").reply().expect(200);
+            limitDescriptors(service, 0);
+            for (String page : pages) {
+                client.begin("GET " + page).reply();
+            }
+            assertThat(client.begin("PUT /v1/receivers/r", "Content-Length: " + receiver.length)
+                            .write(receiver)
+                            .reply()
+                            .status())
+                    .isGreaterThan(399);
+            limitDescriptors(service, 1024);
+
+            Api api = service.api();
+            pages.forEach(page -> api.get(page).expect(200));
+            api.post(api.connected("e", api.receiver("r", ""), "") + "/payloads", new byte[1])
+                    .expect(200);
+        }
+    }
+
+    @Test
+    void hasTheJavadocOfTheApiAndOneJackson() {
+        assertThat(home.resolve("docs/javadoc/dev/efatx/api/Endpoint.html"))
+                .content()
+                .contains("A way into a transmit endpoint");
+        assertThat(home.resolve("docs/javadoc/dev/efatx/Efatx.html")).exists();
+        assertThat(home.resolve("lib").toFile().list())
+                .filteredOn(jar -> jar.startsWith("jackson-databind"))
+                .hasSize(1);
+    }
+
+    @Test
     void versionNamesEfatxLibfabricAndItsProviders() {
         try (Program version = efatx("--version")) {
             assertThat(version.exitStatus()).isZero();
@@ -76,7 +135,18 @@ class ReleaseIT {
         }
     }
 
+    private static void limitDescriptors(Program service, int limit) {
+        try (Program prlimit =
+                run("prlimit", "--pid", Long.toString(service.process().pid()), "--nofile=" + limit + ":")) {
+            assertThat(prlimit.exitStatus()).as(prlimit.err()).isZero();
+        }
+    }
+
     private static Program efatx(String... arguments) {
+        return run("./efatx", arguments);
+    }
+
+    private static Program run(String program, String... arguments) {
         List<String> command = new ArrayList<>();
         if (Program.output("id", "-u").strip().equals("0")) {
             command.addAll(List.of("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"));
@@ -89,7 +159,7 @@ class ReleaseIT {
                 "PATH=/usr/bin:/bin",
                 "JAVA_HOME=" + System.getProperty("java.home"),
                 "JAVA_OPTS=-XX:TieredStopAtLevel=1 -Xmx256m",
-                "./efatx"));
+                program));
         command.addAll(List.of(arguments));
         return Program.start(Map.of(), command);
     }

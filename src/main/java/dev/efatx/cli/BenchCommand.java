@@ -61,11 +61,12 @@ final class BenchCommand implements Callable<Integer> {
                 .put("--duration", duration));
         Provider chosen =
                 flags.get("--provider", text -> Values.choice(text, List.of(Provider.values())), Provider.TCP);
-        int count = flags.integer("--runs", 1, 1000, 5);
+        int count = flags.get("--runs", text -> (int) Values.integer(text, 1, 1000), 5);
         Duration length = flags.duration("--duration", Duration.ofMillis(100), Duration.ofSeconds(2));
         Offer offer = Libfabric.instance().describe(chosen, null);
         List<Integer> sizes = flags.has("--packet-size")
-                ? List.of((int) flags.size("--packet-size", EndpointSpec.SMALLEST_PACKET, offer.maxPacketSize(), 0))
+                ? List.of(flags.<Integer>required("--packet-size", text ->
+                        (int) Values.size(text, EndpointSpec.SMALLEST_PACKET, offer.maxPacketSize())))
                 : Stream.of(offer.cdiPacketSize(), offer.bestPacketSize())
                         .distinct()
                         .toList();

@@ -61,11 +61,11 @@ final class DoctorCommand implements Callable<Integer> {
                         .required("--provider", text -> Values.choice(text, List.of(Provider.values())));
         EndpointSpec peer = to == null
                 ? null
-                : EndpointSpec.read(Fields.of(new JsonObject()
+                : EndpointSpec.read(new JsonObject()
                         .put("remote", to)
                         .put("provider", provider)
                         .put("timeout", timeout)
-                        .put("queueSize", "1MiB")));
+                        .put("queueSize", "1MiB"));
         HostChecks host = new HostChecks(sysfs, Path.of("/dev"), wanted);
         host.variables(System.getenv()).forEach(this::say);
         boolean loaded = loadLibfabric();

@@ -5,7 +5,6 @@ import static dev.efatx.cli.Diagnosis.ok;
 import static dev.efatx.cli.Diagnosis.warn;
 
 import dev.efatx.cli.Diagnosis.Grade;
-import dev.efatx.config.Fields;
 import dev.efatx.config.LinksConfig;
 import dev.efatx.core.Values;
 import dev.efatx.fabric.Libfabric;
@@ -50,7 +49,7 @@ final class HostChecks {
         this.sysfs = sysfs;
         this.dev = dev;
         this.wanted = wanted;
-        reader = new Sysfs(LinksConfig.read(Fields.of(JsonObject.of("sysfs", sysfs.toString()))));
+        reader = new Sysfs(LinksConfig.read(JsonObject.of("sysfs", sysfs.toString())));
         links = reader.readAll();
         devices = links.stream()
                 .map(Snapshot::link)

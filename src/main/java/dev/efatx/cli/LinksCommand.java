@@ -99,7 +99,7 @@ public final class LinksCommand implements Callable<Integer> {
         checkUsage(action, own, parsed.originalArgs().contains("--"), command);
 
         Fields flags = Fields.of(new JsonObject().put("--interval", interval).put("--count", count));
-        LinksConfig config = LinksConfig.read(Fields.of(new JsonObject().put("sysfs", root)));
+        LinksConfig config = LinksConfig.read(new JsonObject().put("sysfs", root));
         Duration pause = flags.duration(
                 "--interval", LinksConfig.SHORTEST_INTERVAL, action.equals("list") ? LIST_INTERVAL : config.interval());
         long rounds = flags.get("--count", text -> Values.integer(text, 1, Long.MAX_VALUE), Long.MAX_VALUE);

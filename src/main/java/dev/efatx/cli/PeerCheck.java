@@ -7,7 +7,6 @@ import static dev.efatx.cli.Diagnosis.warn;
 import dev.efatx.api.EfatxException;
 import dev.efatx.api.ErrorReport;
 import dev.efatx.config.EndpointSpec;
-import dev.efatx.config.Fields;
 import dev.efatx.core.Problem;
 import dev.efatx.node.Caller;
 import dev.efatx.node.Node;
@@ -47,8 +46,7 @@ final class PeerCheck {
         node.events().errorHandler(error -> first.tryComplete(failed(remote, error)));
         try {
             node.resources()
-                    .putEndpoint(
-                            "doctor", EndpointSpec.read(Fields.of(spec.toJson().put("remote", remote))), Caller.OWNER)
+                    .putEndpoint("doctor", EndpointSpec.read(spec.toJson().put("remote", remote)), Caller.OWNER)
                     .await()
                     .resource()
                     .await(State.CONNECTED, PATIENCE, first.future())

@@ -49,8 +49,8 @@ final class ReceiveCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        ReceiverSpec spec = ReceiverSpec.read(Fields.of(
-                new JsonObject().put("listen", listen).put("provider", provider).put("stream", stream)));
+        ReceiverSpec spec = ReceiverSpec.read(
+                new JsonObject().put("listen", listen).put("provider", provider).put("stream", stream));
         long limit = Fields.of(new JsonObject().put("--count", count))
                 .get("--count", text -> Values.integer(text, 1, Long.MAX_VALUE), Long.MAX_VALUE);
         if (append && out == null) {

@@ -66,16 +66,14 @@ final class SendCommand implements Callable<Integer> {
     public Integer call() {
         Fields flags =
                 Fields.of(new JsonObject().put("--payload-size", payloadSize).put("--rate", rate));
-        Integer size = flags.has("--payload-size")
-                ? (int) flags.size("--payload-size", 1, EndpointSpec.LARGEST_QUEUE, 0)
-                : null;
+        Integer size = flags.size("--payload-size", EndpointSpec.LARGEST_QUEUE);
         Upload.Pacing pacing = new Upload.Pacing(flags.optional("--rate", Rate::parse), true);
-        EndpointSpec spec = EndpointSpec.read(Fields.of(new JsonObject()
+        EndpointSpec spec = EndpointSpec.read(new JsonObject()
                 .put("remote", to)
                 .put("provider", provider)
                 .put("packetSize", packetSize)
                 .put("timeout", timeout)
-                .put("queueSize", size == null ? null : Math.clamp(2L * size, 64 << 20, EndpointSpec.LARGEST_QUEUE))));
+                .put("queueSize", size == null ? null : Math.clamp(2L * size, 64 << 20, EndpointSpec.LARGEST_QUEUE)));
         InputStream in = open();
         Node node = Runtimes.node(new JsonObject());
         // Whatever goes wrong ends the upload, and is said once, at the end.

@@ -83,7 +83,7 @@ final class NodeRoutes {
     /** A node that has gone still has a history here, and may come back. */
     private Call onlyFromItsNode(Call call) {
         String node = fleet.known(call.path("node")).name();
-        return new Call(call.path(), Fields.ofQuery(call.query().json().copy().put("node", node)), call.body());
+        return new Call(call.path(), Fields.of(call.query().json().copy().put("node", node)), call.body());
     }
 
     private Future<?> refuse(RoutingContext context, Call call) {

@@ -24,15 +24,10 @@ record Question(String method, String route, Map<String, String> variables, Json
     }
 
     static Question read(JsonObject json) {
-        Fields fields = Fields.of(json);
-        JsonObject given = fields.object("variables").json();
+        JsonObject given = json.getJsonObject("variables");
         Map<String, String> variables = new HashMap<>();
         given.forEach(entry -> variables.put(entry.getKey(), String.valueOf(entry.getValue())));
-        return new Question(
-                fields.required("method", text -> text),
-                fields.required("route", text -> text),
-                variables,
-                fields.object("query").json());
+        return new Question(json.getString("method"), json.getString("route"), variables, json.getJsonObject("query"));
     }
 
     JsonObject toJson() {
@@ -49,7 +44,7 @@ record Question(String method, String route, Map<String, String> variables, Json
 
     /** How long a healthy node may hold the answer back because the caller asked it to wait for something. */
     Duration patience() {
-        Fields fields = Fields.ofQuery(query);
+        Fields fields = Fields.of(query);
         return fields.duration("timeout", Duration.ZERO, fields.has("waitFor") ? LONGEST_DEFAULT_WAIT : Duration.ZERO);
     }
 }

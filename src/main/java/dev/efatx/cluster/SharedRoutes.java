@@ -51,7 +51,7 @@ final class SharedRoutes {
                         .compose(_ -> json.handler()
                                 .apply(new Call(
                                         question.variables(),
-                                        Fields.ofQuery(question.query()).only(route.parameters()),
+                                        Fields.of(question.query()).only(route.parameters()),
                                         new JsonObject())))
                         .otherwise(Answer::refusal);
             }

@@ -10,16 +10,19 @@ import java.util.List;
  * @param listen where Hazelcast listens, which is what other nodes list as a member
  * @param busPort where the event bus listens, on the same host; 0 for any free port
  */
-public record ClusterConfig(String node, Address listen, int busPort, List<Address> members) {
-    static ClusterConfig read(Fields fields) {
-        fields.only("node", "listen", "busPort", "members");
-        String node = fields.required("node", Values::name);
-        Address listen = fields.required("listen", ClusterConfig::reachable);
-        int busPort = fields.integer("busPort", 0, 0xffff, 0);
+public record ClusterConfig(
+        @Setting(reader = "name") String node,
+        @Setting(reader = "reachable") Address listen,
+        @Setting(max = "65535", or = "0") int busPort,
+        @Setting(reader = "reachable") List<Address> members) {
+    public ClusterConfig {
         if (busPort == listen.port()) {
-            throw fields.invalid("busPort", "must differ from the port of cluster.listen");
+            throw Binder.invalid("busPort", "must differ from the port of cluster.listen");
         }
-        return new ClusterConfig(node, listen, busPort, fields.list("members", ClusterConfig::reachable));
+    }
+
+    static String name(String text) {
+        return Values.name(text);
     }
 
     /** Whether the host stands for every address, as {@code 0.0.0.0} and {@code ::} do. */
@@ -27,7 +30,7 @@ public record ClusterConfig(String node, Address listen, int busPort, List<Addre
         return host.matches("[0.:]+");
     }
 
-    private static Address reachable(String text) {
+    static Address reachable(String text) {
         Address address = Address.parse(text);
         if (address.port() == 0 || isWildcard(address.host())) {
             throw new IllegalArgumentException(

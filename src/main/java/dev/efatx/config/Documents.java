@@ -12,18 +12,16 @@ import dev.efatx.core.Problem;
 import dev.efatx.core.Values;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.math.BigDecimal;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
-import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /**
  * Parses JSON and YAML into a tree. Scalars keep the text that was written, so YAML's guesses ({@code no}, {@code
- * 010}) never change a value; {@link Fields} gives them their types.
+ * 010}) never change a value; {@link Binder} gives them their types.
  */
 public final class Documents {
     /** The deepest nesting that a document may have. */
@@ -43,14 +41,12 @@ public final class Documents {
         return parse(text.matches("(?s)\\s*\\{\\s*\".*") ? JSON : new YAMLFactory(), text, origin);
     }
 
-    private static String decode(byte[] bytes, String origin) {
-        boolean wide = bytes.length >= 2 && (bytes[0] & bytes[1] & 0xfe) == 0xfe && bytes[0] != bytes[1];
-        Charset charset = wide ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8;
+    /** A file's text, which is UTF-8 unless a byte-order mark says otherwise. */
+    public static String decode(byte[] bytes, String origin) {
         try {
-            String text = charset.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-            return text.startsWith("\uFEFF") ? text.substring(1) : text;
-        } catch (CharacterCodingException e) {
-            throw Problem.MALFORMED.because(origin + " is not " + charset + " text: save it as UTF-8");
+            return new UnicodeReader(new ByteArrayInputStream(bytes)).readAllAsString();
+        } catch (IOException e) {
+            throw Problem.MALFORMED.because(origin + " is not UTF-8 text: save it as UTF-8");
         }
     }
 

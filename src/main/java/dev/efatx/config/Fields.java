@@ -3,58 +3,35 @@ package dev.efatx.config;
 import dev.efatx.api.EfatxException;
 import dev.efatx.core.Problem;
 import dev.efatx.core.Values;
-import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
-import java.math.BigDecimal;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One object of a document or a query, read field by field. Every scalar is read from its text, so a quoted number
- * means the same as a bare one, and every refusal names the field by its whole path. A null counts as absent.
- */
+/** A query's parameters, a message's headers or a command's flags, read one by one from their text. */
 public final class Fields {
     private final JsonObject json;
-    private final String path;
-    private final String noun;
 
-    private Fields(JsonObject json, String path, String noun) {
+    private Fields(JsonObject json) {
         this.json = json;
-        this.path = path;
-        this.noun = noun;
     }
 
     public static Fields of(JsonObject json) {
-        return new Fields(json, "", "field");
+        return new Fields(json);
     }
 
-    public static Fields ofQuery(JsonObject parameters) {
-        return new Fields(parameters, "", "query parameter");
-    }
-
-    /** Refuses any other field, suggesting the nearest of these. */
-    public Fields only(String... known) {
-        return only(List.of(known));
-    }
-
+    /** Refuses any other query parameter. */
     public Fields only(List<String> known) {
         for (String name : json.fieldNames()) {
             if (!known.contains(name)) {
-                String advice = nearest(name, known)
-                        .map(nearest -> "did you mean '" + nearest + "'? Known here: " + String.join(", ", known))
-                        .orElse("none is taken here");
-                throw Problem.UNKNOWN_FIELD.because(
-                        "unknown " + noun + " " + Values.quote(path + name) + ": " + advice);
+                throw unknown("query parameter", "", name, known);
             }
         }
         return this;
@@ -70,19 +47,23 @@ public final class Fields {
     }
 
     public <T> @Nullable T optional(String name, Function<String, T> reader) {
-        Object value = json.getValue(name);
-        return value == null ? null : read(name, value, reader);
+        String text = has(name) ? json.getValue(name).toString().strip() : null;
+        try {
+            return text == null ? null : reader.apply(text);
+        } catch (IllegalArgumentException e) {
+            throw Problem.INVALID.because(
+                    name + " is " + Values.quote(String.valueOf(text)) + " but must be " + e.getMessage());
+        }
     }
 
     public <T> T get(String name, Function<String, T> reader, T fallback) {
-        T value = optional(name, reader);
-        return value == null ? fallback : value;
+        return Objects.requireNonNullElse(optional(name, reader), fallback);
     }
 
     public <T> T required(String name, Function<String, T> reader) {
         T value = optional(name, reader);
         if (value == null) {
-            throw invalid(name, "is required");
+            throw Problem.INVALID.because(name + " is required");
         }
         return value;
     }
@@ -95,83 +76,20 @@ public final class Fields {
         return get(name, Values::flag, fallback);
     }
 
-    public int integer(String name, int min, int max, int fallback) {
-        return get(name, text -> (int) Values.integer(text, min, max), fallback);
-    }
-
-    public long size(String name, long min, long max, long fallback) {
-        long size = get(name, Values::size, fallback);
-        if (has(name) && (size < min || size > max)) {
-            throw invalid(
-                    name,
-                    "must be from " + Values.formatSize(min) + " to " + Values.formatSize(max) + ", not " + size
-                            + " bytes");
-        }
-        return size;
+    public @Nullable Integer size(String name, int max) {
+        return optional(name, text -> (int) Values.size(text, 1, max));
     }
 
     public Duration duration(String name, Duration min, Duration fallback) {
-        Duration duration = get(name, Values::duration, fallback);
-        if (duration.compareTo(min) < 0) {
-            throw invalid(name, "must be at least " + Values.format(min));
-        }
-        return duration;
+        return get(name, text -> Values.duration(text, min), fallback);
     }
 
-    public @Nullable Duration optionalDuration(String name, Duration min) {
-        return has(name) ? duration(name, min, min) : null;
-    }
-
-    /** A list of scalars; one scalar counts as a list of one. */
-    public <T> List<T> list(String name, Function<String, T> reader) {
-        Object value = json.getValue(name);
-        List<T> items = new ArrayList<>();
-        if (value instanceof JsonArray array) {
-            array.forEach(item -> items.add(read(name, item == null ? "" : item, reader)));
-        } else if (value != null) {
-            items.add(read(name, value, reader));
-        }
-        return List.copyOf(items);
-    }
-
-    /** A nested object, empty if absent. */
-    public Fields object(String name) {
-        return switch (json.getValue(name)) {
-            case null -> new Fields(new JsonObject(), path + name + ".", noun);
-            case JsonObject nested -> new Fields(nested, path + name + ".", noun);
-            default -> throw invalid(name, "must be an object");
-        };
-    }
-
-    /** A nested object whose keys are the user's own, in the order given. */
-    public <K, V> Map<K, V> entries(String name, Function<String, K> keyReader, Function<Fields, V> reader) {
-        Fields nested = object(name);
-        Map<K, V> entries = new LinkedHashMap<>();
-        for (String key : nested.json.fieldNames()) {
-            if (entries.put(read(name + " key", key, keyReader), reader.apply(nested.object(key))) != null) {
-                throw invalid(name, "has " + Values.quote(key) + " twice");
-            }
-        }
-        return entries;
-    }
-
-    /** A refusal that starts with the field's path. */
-    public EfatxException invalid(String name, String complaint) {
-        return Problem.INVALID.because(Values.printable(path + name) + " " + complaint);
-    }
-
-    private <T> T read(String name, Object value, Function<String, T> reader) {
-        if (value instanceof JsonObject || value instanceof JsonArray) {
-            throw invalid(name, "must be a single value, not an object or a list");
-        }
-        String text = value instanceof Double number && Double.isFinite(number)
-                ? BigDecimal.valueOf(number).toPlainString()
-                : value.toString().strip();
-        try {
-            return reader.apply(text);
-        } catch (IllegalArgumentException e) {
-            throw invalid(name, "is " + Values.quote(text) + " but must be " + e.getMessage());
-        }
+    /** A refusal that suggests the nearest of the known names. */
+    static EfatxException unknown(String noun, String path, String name, List<String> known) {
+        return Problem.UNKNOWN_FIELD.because("unknown " + noun + " " + Values.quote(path + name) + ": "
+                + nearest(name, known)
+                        .map(nearest -> "did you mean '" + nearest + "'? Known here: " + String.join(", ", known))
+                        .orElse("none is taken here"));
     }
 
     /** The known name that is most like the given one. */

@@ -17,35 +17,22 @@ import org.jspecify.annotations.Nullable;
  * @param tls null for plain HTTP
  */
 public record HttpConfig(
-        Address listen,
+        @Setting(or = "127.0.0.1:8080") Address listen,
         @Nullable Path tokenFile,
-        boolean allowAnonymous,
-        List<String> allowedHosts,
+        @Setting(or = "false") boolean allowAnonymous,
+        @Setting(reader = "hostName") List<String> allowedHosts,
         @Nullable Tls tls) {
 
     /** A certificate chain and its private key, both PEM. */
-    public record Tls(Path certFile, Path keyFile) {
-        static Tls read(Fields fields) {
-            fields.only("certFile", "keyFile");
-            return new Tls(fields.required("certFile", Values::path), fields.required("keyFile", Values::path));
-        }
-    }
+    public record Tls(Path certFile, Path keyFile) {}
 
-    static HttpConfig read(Fields fields) {
-        fields.only("listen", "tokenFile", "allowAnonymous", "allowedHosts", "tls");
-        HttpConfig http = new HttpConfig(
-                fields.get("listen", Address::parse, new Address("127.0.0.1", 8080)),
-                fields.optional("tokenFile", Values::path),
-                fields.flag("allowAnonymous", false),
-                fields.list("allowedHosts", HttpConfig::hostName),
-                fields.has("tls") ? Tls.read(fields.object("tls")) : null);
-        if (http.tokenFile == null && !http.allowAnonymous && !isLoopback(http.listen.host())) {
-            throw fields.invalid(
+    public HttpConfig {
+        if (tokenFile == null && !allowAnonymous && !isLoopback(listen.host())) {
+            throw Binder.invalid(
                     "listen",
-                    "is " + http.listen + ", which other hosts may reach: set http.tokenFile, or set"
+                    "is " + listen + ", which other hosts may reach: set http.tokenFile, or set"
                             + " http.allowAnonymous to true if whoever reaches it may drive the service");
         }
-        return http;
     }
 
     /** Whether the host is {@code localhost} or a loopback address. No name is looked up, since its answer can change. */
@@ -63,7 +50,7 @@ public record HttpConfig(
         }
     }
 
-    private static String hostName(String text) {
+    static String hostName(String text) {
         return Values.matching(text, "[A-Za-z0-9._-]{1,253}", "a host's name without a port, such as efatx.internal")
                 .toLowerCase(Locale.ROOT);
     }

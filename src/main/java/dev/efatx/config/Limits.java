@@ -12,17 +12,12 @@ import java.util.Map;
  * @param idleTimeout how long an HTTP client may be silent when it is its turn
  */
 public record Limits(
-        int endpoints, int receivers, int regions, long queueMemory, int eventReaders, Duration idleTimeout) {
-    static Limits read(Fields fields) {
-        fields.only("endpoints", "receivers", "regions", "queueMemory", "eventReaders", "idleTimeout");
-        return new Limits(
-                fields.integer("endpoints", 0, Integer.MAX_VALUE, 1024),
-                fields.integer("receivers", 0, Integer.MAX_VALUE, 256),
-                fields.integer("regions", 0, Integer.MAX_VALUE, 1024),
-                fields.get("queueMemory", Values::size, 64L << 30),
-                fields.integer("eventReaders", 0, Integer.MAX_VALUE, 64),
-                fields.duration("idleTimeout", Duration.ofMillis(100), Duration.ofMinutes(5)));
-    }
+        @Setting(or = "1024") int endpoints,
+        @Setting(or = "256") int receivers,
+        @Setting(or = "1024") int regions,
+        @Setting(size = true, or = "64GiB") long queueMemory,
+        @Setting(or = "64") int eventReaders,
+        @Setting(min = "100ms", or = "5m") Duration idleTimeout) {
 
     /** Refuses these resources if they are more than one service may have. */
     public void check(

@@ -1,11 +1,10 @@
 package dev.efatx.config;
 
-import dev.efatx.core.Values;
+import io.vertx.core.json.JsonObject;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.event.Level;
 
@@ -17,45 +16,34 @@ import org.slf4j.event.Level;
  * @param log null if diffs are not logged
  */
 public record LinksConfig(
-        Path sysfs,
-        Duration interval,
-        List<String> include,
-        List<String> exclude,
-        Duration healthWindow,
-        int maxSnapshots,
-        Duration maxSnapshotAge,
+        @Setting(reader = "folder", or = "/sys") Path sysfs,
+        @Setting(min = "10ms", or = "1s") Duration interval,
+        @Setting(reader = "glob") List<String> include,
+        @Setting(reader = "glob") List<String> exclude,
+        @Setting(or = "30s") Duration healthWindow,
+        Snapshots snapshots,
         @Nullable Log log) {
 
     /** The kernel caches a counter group for about this long, so faster sampling shows nothing new. */
     public static final Duration SHORTEST_INTERVAL = Duration.ofMillis(10);
 
     /** How sampled diffs are logged. */
-    public record Log(String description, String pattern, Level level, boolean skipEmpty) {
-        static Log read(Fields fields) {
-            fields.only("description", "pattern", "level", "skipEmpty");
-            return new Log(
-                    Objects.requireNonNullElse(fields.text("description"), "link counters"),
-                    Objects.requireNonNullElse(fields.text("pattern"), ""),
-                    fields.get("level", text -> Values.choice(text, List.of(Level.values())), Level.INFO),
-                    fields.flag("skipEmpty", true));
-        }
+    public record Log(
+            @Setting(or = "link counters") String description,
+            @Nullable String pattern,
+            @Setting(or = "info") Level level,
+            @Setting(or = "true") boolean skipEmpty) {}
+
+    /** How many kept snapshots there may be, and for how long. */
+    public record Snapshots(
+            @Setting(min = "1", max = "100000", or = "1024") int max,
+            @Setting(min = "1ms", or = "24h") Duration maxAge) {}
+
+    public static LinksConfig read(JsonObject document) {
+        return Binder.read(document, LinksConfig.class);
     }
 
-    public static LinksConfig read(Fields fields) {
-        fields.only("sysfs", "interval", "include", "exclude", "healthWindow", "snapshots", "log");
-        Fields snapshots = fields.object("snapshots").only("max", "maxAge");
-        return new LinksConfig(
-                fields.get("sysfs", LinksConfig::folder, Path.of("/sys")),
-                fields.duration("interval", SHORTEST_INTERVAL, Duration.ofSeconds(1)),
-                fields.list("include", LinksConfig::glob),
-                fields.list("exclude", LinksConfig::glob),
-                fields.duration("healthWindow", Duration.ZERO, Duration.ofSeconds(30)),
-                snapshots.integer("max", 1, 100_000, 1024),
-                snapshots.duration("maxAge", Duration.ofMillis(1), Duration.ofHours(24)),
-                fields.has("log") ? Log.read(fields.object("log")) : null);
-    }
-
-    private static Path folder(String text) {
+    static Path folder(String text) {
         String expected = "the folder that holds class/infiniband and class/net, such as /sys";
         if (text.isEmpty()) {
             throw new IllegalArgumentException(expected);
@@ -67,7 +55,7 @@ public record LinksConfig(
         }
     }
 
-    private static String glob(String text) {
+    static String glob(String text) {
         if (text.isEmpty() || text.contains("/")) {
             throw new IllegalArgumentException("a link's name, in which * and ? are wildcards");
         }

@@ -1,26 +1,27 @@
 package dev.efatx.config;
 
-import dev.efatx.core.Values;
 import java.time.Duration;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What {@code efatx serve} writes to standard error.
  *
- * @param json whether each message is a JSON object on a line of its own
+ * @param format with {@code json}, each message is an object on a line of its own
  * @param figures how often it prints the figures of endpoints that are sending; null for never
  */
 public record LogConfig(
-        String level, boolean json, @Nullable Duration figures) {
-    public static final List<String> LEVELS = List.of("error", "warn", "info", "debug");
+        @Setting(
+                oneOf = {"error", "warn", "info", "debug"},
+                or = "info")
+        String level,
 
-    static LogConfig read(Fields fields) {
-        fields.only("level", "format", "figures");
-        return new LogConfig(
-                fields.get("level", text -> Values.choice(text, LEVELS), "info"),
-                fields.get("format", text -> Values.choice(text, List.of("text", "json")), "text")
-                        .equals("json"),
-                fields.optionalDuration("figures", Duration.ofMillis(100)));
+        @Setting(
+                oneOf = {"text", "json"},
+                or = "text")
+        String format,
+
+        @Setting(min = "100ms") @Nullable Duration figures) {
+    public boolean json() {
+        return format.equals("json");
     }
 }

@@ -6,6 +6,7 @@ import io.vertx.core.json.JsonObject;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.nio.file.Path;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,12 +18,19 @@ import org.jspecify.annotations.Nullable;
  * @param advertise the address that transmitters reach the data ports at, if it is not this host's own
  */
 public record ReceiverSpec(
-        Address listen,
-        Transport transport,
+        @Setting(reader = "listen") Address listen,
+        @Setting(or = "auto") Transport.Choice provider,
         @Nullable Path file,
-        @Nullable Integer stream,
+        @Setting(max = "65535") @Nullable Integer stream,
+        @Setting(reader = "device") @Nullable String device,
+        @Setting(min = "20ms") @Nullable Duration peerTimeout,
+
+        @Setting(size = true, min = "1KiB", max = "1GiB", or = "256MiB")
         int bufferSize,
+
+        @Setting(size = true, min = "1", max = "1GiB", or = "0")
         int maxPayloadSize,
+
         @Nullable Ports dataPorts,
         @Nullable InetAddress advertise) {
 
@@ -47,51 +55,35 @@ public record ReceiverSpec(
         }
     }
 
-    public static ReceiverSpec read(Fields fields) {
-        fields.only(
-                "listen",
-                "provider",
-                "file",
-                "stream",
-                "device",
-                "peerTimeout",
-                "bufferSize",
-                "maxPayloadSize",
-                "dataPorts",
-                "advertise");
-        int bufferSize = (int) fields.size("bufferSize", 1024, EndpointSpec.LARGEST_QUEUE, 256 << 20);
-        int maxPayloadSize =
-                (int) fields.size("maxPayloadSize", 1, EndpointSpec.LARGEST_QUEUE, Math.min(64 << 20, bufferSize));
+    public ReceiverSpec {
+        maxPayloadSize = maxPayloadSize > 0 ? maxPayloadSize : Math.min(64 << 20, bufferSize);
         if (maxPayloadSize > bufferSize) {
-            throw fields.invalid("maxPayloadSize", "must fit bufferSize, which is " + Values.formatSize(bufferSize));
+            throw Binder.invalid("maxPayloadSize", "must fit bufferSize, which is " + Values.formatSize(bufferSize));
         }
-        return new ReceiverSpec(
-                fields.required("listen", Address::parseControl),
-                Transport.read(fields),
-                fields.optional("file", Values::path),
-                fields.optional("stream", StreamSpec::id),
-                bufferSize,
-                maxPayloadSize,
-                fields.optional("dataPorts", Ports::parse),
-                fields.optional("advertise", ReceiverSpec::ipv4));
+    }
+
+    public static ReceiverSpec read(JsonObject document) {
+        return Binder.read(document, ReceiverSpec.class);
     }
 
     /** The spec with its defaults filled in, fit to be read again. */
     public JsonObject toJson() {
-        return Values.present(new JsonObject()
-                .put("listen", listen.toString())
-                .put("provider", transport.providerName())
-                .put("file", Values.text(file))
-                .put("stream", stream)
-                .put("device", transport.device())
-                .put("peerTimeout", Values.text(transport.peerTimeout()))
-                .put("bufferSize", bufferSize)
-                .put("maxPayloadSize", maxPayloadSize)
-                .put("dataPorts", Values.text(dataPorts))
-                .put("advertise", advertise == null ? null : advertise.getHostAddress()));
+        return Binder.write(this);
     }
 
-    private static InetAddress ipv4(String text) {
+    public Transport transport() {
+        return new Transport(provider.named(), device, peerTimeout);
+    }
+
+    static Address listen(String text) {
+        return Address.parseControl(text);
+    }
+
+    static String device(String text) {
+        return Transport.device(text);
+    }
+
+    static InetAddress ipv4(String text) {
         String expected = "an IPv4 address, such as 10.0.0.5";
         try {
             return Inet4Address.ofLiteral(Values.matching(text, "\\d+(\\.\\d+){3}", expected));

@@ -1,6 +1,5 @@
 package dev.efatx.config;
 
-import dev.efatx.core.Values;
 import io.vertx.core.json.JsonObject;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
@@ -12,23 +11,14 @@ import org.jspecify.annotations.Nullable;
  */
 public record RegionSpec(
         Path path,
-        long offset,
-        @Nullable Long length,
+        @Setting(size = true, or = "0") long offset,
+        @Setting(size = true, min = "1") @Nullable Long length,
         @Nullable String tag) {
-    public static RegionSpec read(Fields fields) {
-        fields.only("path", "offset", "length", "tag");
-        return new RegionSpec(
-                fields.required("path", Values::path),
-                fields.get("offset", Values::size, 0L),
-                fields.has("length") ? fields.size("length", 1, Long.MAX_VALUE, 0) : null,
-                fields.text("tag"));
+    public static RegionSpec read(JsonObject document) {
+        return Binder.read(document, RegionSpec.class);
     }
 
     public JsonObject toJson() {
-        return Values.present(new JsonObject()
-                .put("path", path.toString())
-                .put("offset", offset)
-                .put("length", length)
-                .put("tag", tag));
+        return Binder.write(this);
     }
 }

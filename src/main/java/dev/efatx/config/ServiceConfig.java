@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param drainTimeout how long pending payloads get at shutdown
  */
 public record ServiceConfig(
-        @Nullable HttpConfig http,
+        @Setting(bare = true) @Nullable HttpConfig http,
         LinksConfig links,
         Loops transmit,
         Loops receive,
@@ -30,9 +30,9 @@ public record ServiceConfig(
         Limits limits,
         List<Path> fileRoots,
         @Nullable Path stateDir,
-        List<Cidr> allowedRemotes,
-        List<Cidr> allowedSenders,
-        Duration drainTimeout,
+        @Setting(or = "0.0.0.0/0") List<Cidr> allowedRemotes,
+        @Setting(or = "0.0.0.0/0") List<Cidr> allowedSenders,
+        @Setting(or = "5s") Duration drainTimeout,
         @Nullable ClusterConfig cluster,
         Map<String, RegionSpec> regions,
         Map<String, ReceiverSpec> receivers,
@@ -43,47 +43,12 @@ public record ServiceConfig(
      *
      * @param busyPoll whether they poll without ever sleeping, which costs each a core
      */
-    public record Loops(int verticles, boolean busyPoll) {
-        static Loops read(Fields fields) {
-            fields.only("verticles", "busyPoll");
-            return new Loops(fields.integer("verticles", 1, 256, 1), fields.flag("busyPoll", false));
-        }
-    }
+    public record Loops(
+            @Setting(min = "1", max = "256", or = "1") int verticles,
+            @Setting(or = "false") boolean busyPoll) {}
 
     public static ServiceConfig read(JsonObject document) {
-        Fields fields = Fields.of(document)
-                .only(
-                        "http",
-                        "links",
-                        "transmit",
-                        "receive",
-                        "log",
-                        "limits",
-                        "fileRoots",
-                        "stateDir",
-                        "allowedRemotes",
-                        "allowedSenders",
-                        "drainTimeout",
-                        "cluster",
-                        "regions",
-                        "receivers",
-                        "endpoints");
-        ServiceConfig config = new ServiceConfig(
-                document.containsKey("http") ? HttpConfig.read(fields.object("http")) : null,
-                LinksConfig.read(fields.object("links")),
-                Loops.read(fields.object("transmit")),
-                Loops.read(fields.object("receive")),
-                LogConfig.read(fields.object("log")),
-                Limits.read(fields.object("limits")),
-                fields.list("fileRoots", Values::path),
-                fields.optional("stateDir", Values::path),
-                fields.has("allowedRemotes") ? fields.list("allowedRemotes", Cidr::parse) : Cidr.ANYWHERE,
-                fields.has("allowedSenders") ? fields.list("allowedSenders", Cidr::parse) : Cidr.ANYWHERE,
-                fields.duration("drainTimeout", Duration.ZERO, Duration.ofSeconds(5)),
-                fields.has("cluster") ? ClusterConfig.read(fields.object("cluster")) : null,
-                fields.entries("regions", Values::name, RegionSpec::read),
-                fields.entries("receivers", Values::name, ReceiverSpec::read),
-                fields.entries("endpoints", Values::name, EndpointSpec::read));
+        ServiceConfig config = Binder.read(document, ServiceConfig.class);
         config.limits.check(config.endpoints, config.receivers, config.regions.size());
         return config;
     }

@@ -1,9 +1,10 @@
 package dev.efatx.config;
 
+import dev.efatx.api.EfatxException;
+import dev.efatx.core.Problem;
 import dev.efatx.core.Rate;
-import dev.efatx.core.Values;
+import dev.efatx.memory.Heap;
 import dev.efatx.wire.ExtraData;
-import io.vertx.core.json.JsonObject;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -21,12 +22,15 @@ import org.jspecify.annotations.Nullable;
 public record SourceSpec(
         @Nullable Pattern pattern,
         @Nullable Path file,
-        boolean loop,
-        @Nullable Integer payloadSize,
+        @Nullable Boolean loop,
+
+        @Setting(size = true, min = "1", max = "1GiB") @Nullable
+        Integer payloadSize,
+
         @Nullable Rate rate,
-        @Nullable Long count,
-        @Nullable Integer stream,
-        boolean pace) {
+        @Setting(min = "1") @Nullable Long count,
+        @Setting(max = "65535") @Nullable Integer stream,
+        @Setting(or = "true") boolean pace) {
 
     /** What a source makes up. */
     public enum Pattern {
@@ -40,35 +44,45 @@ public record SourceSpec(
         }
     }
 
-    static SourceSpec read(Fields fields, Map<Integer, StreamSpec> streams) {
-        fields.only("pattern", "file", "loop", "payloadSize", "rate", "count", "stream", "pace");
-        SourceSpec source = new SourceSpec(
-                fields.optional("pattern", text -> Values.choice(text, List.of(Pattern.values()))),
-                fields.optional("file", Values::path),
-                fields.flag("loop", false),
-                fields.has("payloadSize") ? (int) fields.size("payloadSize", 1, EndpointSpec.LARGEST_QUEUE, 0) : null,
-                fields.optional("rate", Rate::parse),
-                fields.optional("count", text -> Values.integer(text, 1, Long.MAX_VALUE)),
-                fields.optional("stream", StreamSpec::id),
-                fields.flag("pace", true));
-        if ((source.pattern == null) == (source.file == null)) {
-            throw fields.invalid("pattern", "or file must be given, and only one of them");
+    public SourceSpec {
+        if ((pattern == null) == (file == null)) {
+            throw Binder.invalid("pattern", "or file must be given, and only one of them");
         }
-        if (source.loop && source.file == null) {
-            throw fields.invalid("loop", "needs a file; a pattern runs until its count");
+        if (file == null && Boolean.TRUE.equals(loop)) {
+            throw Binder.invalid("loop", "needs a file; a pattern runs until its count");
         }
-        if (source.stream != null && !streams.containsKey(source.stream)) {
-            throw fields.invalid(
-                    "stream", "is " + source.stream + ", but the endpoint's streams are " + streams.keySet());
+        loop = file == null ? null : Boolean.TRUE.equals(loop);
+    }
+
+    public boolean loops() {
+        return Boolean.TRUE.equals(loop);
+    }
+
+    /** Refuses an endpoint that it does not suit. */
+    void check(Sizes sizes) {
+        Map<Integer, StreamSpec> streams = sizes.streams();
+        if (stream != null && !streams.containsKey(stream)) {
+            throw Binder.invalid(
+                    "source.stream", "is " + stream + ", but the endpoint's streams are " + streams.keySet());
         }
-        if (source.file != null && source.stream == null && streams.size() > 1) {
-            throw fields.invalid("stream", "must say which of the streams " + streams.keySet() + " the file is for");
+        if (file != null && stream == null && streams.size() > 1) {
+            throw Binder.invalid(
+                    "source.stream", "must say which of the streams " + streams.keySet() + " the file is for");
         }
-        if (source.pattern == Pattern.TONE
-                && source.streamsFed(streams).stream().noneMatch(streams::containsKey)) {
-            throw fields.invalid("pattern", "tone needs an audio stream");
+        if (pattern == Pattern.TONE && streamsFed(streams).stream().noneMatch(streams::containsKey)) {
+            throw Binder.invalid("source.pattern", "tone needs an audio stream");
         }
-        return source;
+        try {
+            long needed = streamsFed(streams).stream()
+                    .mapToLong(id -> Heap.cost(sizes.ofSource(this, id)))
+                    .sum();
+            if (needed > Heap.cost(sizes.queueSize())) {
+                throw Problem.TOO_LARGE.because(
+                        "one payload of each stream takes " + needed + " bytes: raise queueSize");
+            }
+        } catch (EfatxException e) {
+            throw Binder.invalid("source", "does not suit the endpoint: " + e.getMessage());
+        }
     }
 
     /** The ids of the streams that it feeds; the raw stream's if the endpoint has none. */
@@ -81,17 +95,5 @@ public record SourceSpec(
                 .filter(entry -> pattern != Pattern.TONE || entry.getValue().format() instanceof Format.Audio)
                 .map(Map.Entry::getKey)
                 .toList();
-    }
-
-    JsonObject toJson() {
-        return Values.present(new JsonObject()
-                .put("pattern", Values.text(pattern))
-                .put("file", Values.text(file))
-                .put("loop", file == null ? null : loop)
-                .put("payloadSize", payloadSize)
-                .put("rate", Values.text(rate))
-                .put("count", count)
-                .put("stream", stream)
-                .put("pace", pace));
     }
 }

@@ -2,9 +2,8 @@ package dev.efatx.config;
 
 import dev.efatx.core.Problem;
 import dev.efatx.core.Values;
-import io.vertx.core.json.JsonObject;
-import java.util.List;
-import java.util.stream.Stream;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One video, audio or ancillary stream of an endpoint.
@@ -12,36 +11,40 @@ import java.util.stream.Stream;
  * @param profile the baseline profile's version, which decides how its configuration is spelt
  * @param configEvery the configuration goes with every so many payloads; 0 for only the first after connecting
  */
-public record StreamSpec(Format format, String profile, int configEvery) {
+public record StreamSpec(
+        @Setting(bare = true) Format.@Nullable Video video,
+        @Setting(bare = true) Format.@Nullable Audio audio,
+        @Setting(bare = true) Format.@Nullable Ancillary ancillary,
+        @Setting(reader = "profile", or = "02.00") String profile,
+        @Setting(or = "1") int configEvery) {
     private static final int AUDIO_DEFAULT_MILLIS = 20;
     private static final int AUDIO_MAX_MILLIS = 50;
 
-    static StreamSpec read(Fields fields) {
-        fields.only("video", "audio", "ancillary", "profile", "configEvery");
-        List<String> kinds = Stream.of("video", "audio", "ancillary")
-                .filter(fields.json()::containsKey)
-                .toList();
-        if (kinds.size() != 1) {
-            throw fields.invalid("video", "or audio or ancillary must be given, and only one of them");
+    public StreamSpec {
+        if (java.util.stream.Stream.of(video, audio, ancillary)
+                        .filter(Objects::nonNull)
+                        .count()
+                != 1) {
+            throw Binder.invalid("video", "or audio or ancillary must be given, and only one of them");
         }
-        Fields kind = fields.object(kinds.getFirst());
-        Format format = switch (kinds.getFirst()) {
-            case "video" -> Format.Video.read(kind);
-            case "audio" -> Format.Audio.read(kind);
-            default -> {
-                kind.only();
-                yield new Format.Ancillary();
-            }
-        };
+    }
+
+    /** A stream of this format, with the defaults. */
+    public static StreamSpec of(Format format) {
         return new StreamSpec(
-                format,
-                fields.get(
-                        "profile",
-                        text -> "0"
-                                + Values.matching(text, "0?[12](\\.00?)?", "01.00 or 02.00")
-                                        .replaceAll("[^12]", "") + ".00",
-                        "02.00"),
-                fields.integer("configEvery", 0, Integer.MAX_VALUE, 1));
+                format instanceof Format.Video video ? video : null,
+                format instanceof Format.Audio audio ? audio : null,
+                format instanceof Format.Ancillary ancillary ? ancillary : null,
+                "02.00",
+                1);
+    }
+
+    static String profile(String text) {
+        return "0" + Values.matching(text, "0?[12](\\.00?)?", "01.00 or 02.00").replaceAll("[^12]", "") + ".00";
+    }
+
+    public Format format() {
+        return video != null ? video : audio != null ? audio : Objects.requireNonNull(ancillary);
     }
 
     /** Reads a stream's id. */
@@ -51,41 +54,32 @@ public record StreamSpec(Format format, String profile, int configEvery) {
 
     /** The size that a long body is cut into; 0 if the format has none. */
     public int usualSize() {
-        return switch (format) {
-            case Format.Video video -> video.frameBytes();
-            case Format.Audio audio -> audio.bytes(AUDIO_DEFAULT_MILLIS);
-            case Format.Ancillary _ -> 0;
-        };
+        return video != null ? video.frameBytes() : audio != null ? audio.bytes(AUDIO_DEFAULT_MILLIS) : 0;
     }
 
     /** Whether payloads follow one another in time, so that two writers would garble the stream. */
     public boolean isContinuous() {
-        return !(format instanceof Format.Ancillary);
+        return ancillary == null;
     }
 
     /** Refuses a payload that cannot be of this format. */
     public void checkSize(int id, long size) {
-        boolean whole = size % format.groupBytes() == 0;
-        String expected = switch (format) {
-            case Format.Video video ->
-                size == video.frameBytes()
+        boolean whole = size % format().groupBytes() == 0;
+        String expected = video != null
+                ? (size == video.frameBytes()
                         ? ""
                         : video.frameBytes() + " bytes, one " + video.width() + "x" + video.height() + " "
-                                + video.sampling() + " " + video.depth() + "-bit frame";
-            case Format.Audio audio ->
-                whole && size <= audio.bytes(AUDIO_MAX_MILLIS)
-                        ? ""
-                        : "a multiple of " + audio.groupBytes() + " bytes, one sample of each channel, and at most "
-                                + audio.bytes(AUDIO_MAX_MILLIS) + " (50 ms)";
-            case Format.Ancillary _ -> whole ? "" : "a multiple of 4 bytes";
-        };
+                                + video.sampling() + " " + video.depth() + "-bit frame")
+                : audio != null
+                        ? (whole && size <= audio.bytes(AUDIO_MAX_MILLIS)
+                                ? ""
+                                : "a multiple of " + audio.groupBytes()
+                                        + " bytes, one sample of each channel, and at most "
+                                        + audio.bytes(AUDIO_MAX_MILLIS) + " (50 ms)")
+                        : whole ? "" : "a multiple of 4 bytes";
         if (!expected.isEmpty()) {
             throw Problem.WRONG_SIZE.because(
                     "a payload of stream " + id + " must be " + expected + ", not " + size + " bytes");
         }
-    }
-
-    JsonObject toJson() {
-        return format.toJson().put("profile", profile).put("configEvery", configEvery);
     }
 }

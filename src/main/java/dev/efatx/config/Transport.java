@@ -9,9 +9,11 @@ import dev.efatx.fabric.Offer;
 import dev.efatx.fabric.Provider;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -25,18 +27,28 @@ public record Transport(
         @Nullable Provider provider,
         @Nullable String device,
         @Nullable Duration peerTimeout) {
-    private static final String AUTO = "auto";
+
     private static final List<Provider> AUTOMATIC = List.of(Provider.EFA, Provider.TCP, Provider.SOCKETS);
 
-    static Transport read(Fields fields) {
-        List<Object> choices = new ArrayList<>(List.of(Provider.values()));
-        choices.addFirst(AUTO);
-        Object chosen = fields.get("provider", text -> Values.choice(text, choices), AUTO);
-        return new Transport(
-                chosen instanceof Provider named ? named : null,
-                fields.optional(
-                        "device", text -> Values.matching(text, "[\\w.:-]{1,64}", "a device's name, such as rdmap0s6")),
-                fields.optionalDuration("peerTimeout", Duration.ofMillis(20)));
+    /** A provider, or {@code auto}. */
+    public record Choice(@Nullable Provider named) {
+        static Choice parse(String text) {
+            return Values.choice(
+                    text,
+                    java.util.stream.Stream.concat(
+                                    java.util.stream.Stream.of(new Choice(null)),
+                                    Arrays.stream(Provider.values()).map(Choice::new))
+                            .toList());
+        }
+
+        @Override
+        public String toString() {
+            return Objects.toString(named, "auto");
+        }
+    }
+
+    static String device(String text) {
+        return Values.matching(text, "[\\w.:-]{1,64}", "a device's name, such as rdmap0s6");
     }
 
     /** The silence after which a peer counts as lost. An SDK transmitter pings only every five seconds. */
@@ -69,9 +81,5 @@ public record Transport(
                             + Values.formatSize(NativeMemory.memlockLimit()) + ": " + NativeMemory.MEMLOCK_HINT);
         }
         return offers;
-    }
-
-    String providerName() {
-        return provider == null ? AUTO : provider.toString();
     }
 }

@@ -75,6 +75,22 @@ public final class Values {
         return duration;
     }
 
+    public static long size(String text, long min, long max) {
+        long size = size(text);
+        if (size < min || size > max) {
+            throw new IllegalArgumentException("from " + formatSize(min) + " to " + formatSize(max));
+        }
+        return size;
+    }
+
+    public static Duration duration(String text, Duration min) {
+        Duration duration = duration(text);
+        if (duration.compareTo(min) < 0) {
+            throw new IllegalArgumentException("at least " + format(min));
+        }
+        return duration;
+    }
+
     public static long integer(String text, long min, long max) {
         try {
             long value = Long.parseLong(text.endsWith(".0") ? text.substring(0, text.length() - 2) : text);

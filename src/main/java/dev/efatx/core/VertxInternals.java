@@ -5,6 +5,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.EventLoop;
 import io.vertx.core.Context;
 import io.vertx.core.Promise;
+import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpConnection;
 import io.vertx.core.internal.ContextInternal;
@@ -21,6 +22,11 @@ public final class VertxInternals {
         ContextInternal caller = ContextInternal.current();
         ContextInternal context = caller != null ? caller : (ContextInternal) otherwise;
         return context == null ? Promise.promise() : context.promise();
+    }
+
+    /** A new context whose tasks run in order on the worker pool. */
+    public static Context workerContext(Vertx vertx) {
+        return ((io.vertx.core.internal.VertxInternal) vertx).createWorkerContext();
     }
 
     public static EventLoop eventLoop(Context context) {

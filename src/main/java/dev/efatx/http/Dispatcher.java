@@ -132,7 +132,7 @@ public final class Dispatcher {
         } catch (IllegalArgumentException e) {
             throw Problem.MALFORMED.because("the query cannot be read: " + Problem.detail(e));
         }
-        return Fields.ofQuery(parameters);
+        return Fields.of(parameters);
     }
 
     private static Future<JsonObject> body(HttpServerRequest request) {

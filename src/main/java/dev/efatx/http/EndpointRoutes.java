@@ -6,7 +6,6 @@ import static io.vertx.core.http.HttpMethod.POST;
 import static io.vertx.core.http.HttpMethod.PUT;
 
 import dev.efatx.config.EndpointSpec;
-import dev.efatx.config.Fields;
 import dev.efatx.core.Problem;
 import dev.efatx.core.Values;
 import dev.efatx.node.Caller;
@@ -63,7 +62,7 @@ public final class EndpointRoutes {
 
     private Future<Answer> put(Call call) {
         return resources
-                .putEndpoint(Values.name(call.path("name")), EndpointSpec.read(Fields.of(call.body())), Caller.HTTP)
+                .putEndpoint(Values.name(call.path("name")), EndpointSpec.read(call.body()), Caller.HTTP)
                 .compose(put -> put.resource().view().map(view -> Answer.put(put, view)));
     }
 

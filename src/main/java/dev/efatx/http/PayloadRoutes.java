@@ -70,7 +70,7 @@ public final class PayloadRoutes {
         return send(context, call, (endpoint, query) -> {
             Writer writer = endpoint.writer();
             Upload upload = writer.stream(
-                    query.has("payloadSize") ? (int) query.size("payloadSize", 1, Integer.MAX_VALUE, 0) : null,
+                    query.size("payloadSize", Integer.MAX_VALUE),
                     new Upload.Pacing(query.optional("rate", Rate::parse), query.flag("pace", true)),
                     SendQuery.read(query));
             return pump(context.request(), writer, upload).result().map(stats -> {

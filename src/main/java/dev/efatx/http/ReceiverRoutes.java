@@ -4,7 +4,6 @@ import static io.vertx.core.http.HttpMethod.DELETE;
 import static io.vertx.core.http.HttpMethod.GET;
 import static io.vertx.core.http.HttpMethod.PUT;
 
-import dev.efatx.config.Fields;
 import dev.efatx.config.ReceiverSpec;
 import dev.efatx.config.StreamSpec;
 import dev.efatx.core.Problem;
@@ -52,7 +51,7 @@ public final class ReceiverRoutes {
 
     private Future<Answer> put(Call call) {
         return resources
-                .putReceiver(Values.name(call.path("name")), ReceiverSpec.read(Fields.of(call.body())), Caller.HTTP)
+                .putReceiver(Values.name(call.path("name")), ReceiverSpec.read(call.body()), Caller.HTTP)
                 .compose(put -> put.resource().view().map(view -> Answer.put(put, view)));
     }
 

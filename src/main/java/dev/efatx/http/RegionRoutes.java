@@ -4,7 +4,6 @@ import static io.vertx.core.http.HttpMethod.DELETE;
 import static io.vertx.core.http.HttpMethod.GET;
 import static io.vertx.core.http.HttpMethod.PUT;
 
-import dev.efatx.config.Fields;
 import dev.efatx.config.RegionSpec;
 import dev.efatx.core.Values;
 import dev.efatx.node.Caller;
@@ -49,7 +48,7 @@ public final class RegionRoutes {
 
     private Future<Answer> put(Call call) {
         return resources
-                .putRegion(Values.name(call.path("name")), RegionSpec.read(Fields.of(call.body())), Caller.HTTP)
+                .putRegion(Values.name(call.path("name")), RegionSpec.read(call.body()), Caller.HTTP)
                 .map(put -> Answer.put(put, put.resource().toJson()));
     }
 }

@@ -55,12 +55,20 @@ public final class SocketRoutes {
         return request.resume().toWebSocket().onSuccess(socket -> {
             FrameSplitter.install(request.connection());
             socket.shutdownHandler(_ -> {
-                socket.close((short) WebSocketCloseStatus.ENDPOINT_UNAVAILABLE.code(), "the service is shutting down");
+                close(socket, WebSocketCloseStatus.ENDPOINT_UNAVAILABLE, "the service is shutting down");
                 var _ = VertxInternals.handlerContext(request.connection())
                         .flush()
                         .close();
             });
         });
+    }
+
+    /** Vert.x takes every close for a shutdown. A reason has room for 123 bytes. */
+    static void close(ServerWebSocket socket, WebSocketCloseStatus status, String reason) {
+        socket.shutdownHandler(null)
+                .close(
+                        (short) status.code(),
+                        reason.substring(0, Math.min(reason.length(), 123)).replaceAll("[^ -~]", "?"));
     }
 
     private Future<?> open(RoutingContext context, Call call) {
@@ -186,8 +194,9 @@ public final class SocketRoutes {
                 }
             }
             if (length > MAX_MESSAGE_BYTES && unanswered.isEmpty() && !to.isClosed()) {
-                to.close(
-                        (short) WebSocketCloseStatus.MESSAGE_TOO_BIG.code(),
+                close(
+                        to,
+                        WebSocketCloseStatus.MESSAGE_TOO_BIG,
                         "a message may have " + Values.formatSize(MAX_MESSAGE_BYTES));
             }
             valve.set(to.isClosed() || !(writer.isFull() || unanswered.size() >= MAX_UNANSWERED));

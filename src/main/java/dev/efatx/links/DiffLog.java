@@ -3,12 +3,13 @@ package dev.efatx.links;
 import dev.efatx.config.LinksConfig;
 import dev.efatx.core.Values;
 import java.util.List;
+import java.util.Objects;
 import org.slf4j.Logger;
 
 /** Logs a diff as one message: the description and the link, then an indented line for each counter that matches. */
 record DiffLog(LinksConfig.Log settings, Logger logger) {
     void log(Diff diff) {
-        List<Diff.Change> changes = diff.changes(settings.pattern());
+        List<Diff.Change> changes = diff.changes(Objects.toString(settings.pattern(), ""));
         if ((changes.isEmpty() && settings.skipEmpty()) || !logger.isEnabledForLevel(settings.level())) {
             return;
         }

@@ -25,7 +25,7 @@ public final class Links {
         workers = vertx.createSharedWorkerExecutor("efatx-links", WORKERS);
         sysfs = new Sysfs(config);
         watch = new LinkWatch(config.healthWindow());
-        store = new SnapshotStore(config.maxSnapshots(), config.maxSnapshotAge(), System::nanoTime);
+        store = new SnapshotStore(config.snapshots().max(), config.snapshots().maxAge(), System::nanoTime);
     }
 
     /** Every link, read now. */

@@ -1,9 +1,6 @@
 package dev.efatx.links;
 
 import dev.efatx.core.Problem;
-import java.io.File;
-import java.io.FileInputStream;
-import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -39,10 +36,13 @@ final class SysfsFiles {
     }
 
     static String text(Path file) throws IOException {
-        try (InputStream in = open(file)) {
-            // Sysfs gives all of a file to the first read.
-            byte[] bytes = new byte[MAX_BYTES];
-            return new String(bytes, 0, Math.max(0, in.read(bytes)), StandardCharsets.UTF_8).strip();
+        // Opening a pipe in a copied tree would block for ever. The kernel's own tree has none.
+        if (!file.normalize().startsWith("/sys")
+                && !Files.readAttributes(file, BasicFileAttributes.class).isRegularFile()) {
+            throw new IOException("not a regular file");
+        }
+        try (InputStream in = Files.newInputStream(file)) {
+            return new String(in.readNBytes(MAX_BYTES), StandardCharsets.UTF_8).strip();
         }
     }
 
@@ -54,26 +54,6 @@ final class SysfsFiles {
         } catch (IOException e) {
             return null;
         }
-    }
-
-    /**
-     * This is most of what an idle service does, and java.io takes far less code to the same system calls. But it does
-     * not say why it failed, nor open a name that the locale cannot spell.
-     */
-    private static InputStream open(Path file) throws IOException {
-        String name = file.toString();
-        // Opening a pipe in a copied tree would block for ever. The kernel's own tree has none.
-        if ((name.startsWith("/sys/") && !name.contains("..")) || new File(name).isFile()) {
-            try {
-                return new FileInputStream(name);
-            } catch (FileNotFoundException e) {
-                // The slower way finds the file, or the reason.
-            }
-        }
-        if (!Files.readAttributes(file, BasicFileAttributes.class).isRegularFile()) {
-            throw new IOException("not a regular file");
-        }
-        return Files.newInputStream(file);
     }
 
     /** The cause without the path, which is all that some of these exceptions say. */

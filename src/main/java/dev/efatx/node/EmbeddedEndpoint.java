@@ -8,6 +8,7 @@ import dev.efatx.core.VertxInternals;
 import dev.efatx.tx.EndpointHandle;
 import dev.efatx.tx.input.Upload;
 import dev.efatx.tx.input.Writer;
+import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Promise;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class EmbeddedEndpoint implements dev.efatx.api.Endpoint {
     private final Node node;
     private final String name;
+    private final Context callbacks;
     private EndpointHandle handle;
     private Writer writer;
 
@@ -34,8 +36,9 @@ public final class EmbeddedEndpoint implements dev.efatx.api.Endpoint {
     public EmbeddedEndpoint(Node node, String name) {
         this.node = node;
         this.name = name;
+        callbacks = node.callbacks();
         handle = node.resources().endpoints().get(name);
-        writer = handle.writer(node.callbacks());
+        writer = handle.writer(callbacks);
     }
 
     @Override
@@ -74,7 +77,7 @@ public final class EmbeddedEndpoint implements dev.efatx.api.Endpoint {
         whole = null;
         refusal = null;
         writer.flush();
-        Promise<Void> ended = VertxInternals.promise(node.callbacks());
+        Promise<Void> ended = VertxInternals.promise(callbacks);
         if (last == null) {
             ended.complete(null, refused);
         } else {
@@ -149,7 +152,7 @@ public final class EmbeddedEndpoint implements dev.efatx.api.Endpoint {
                 }
             }
             handle = current;
-            writer = current.writer(node.callbacks());
+            writer = current.writer(callbacks);
             writer.onDrain(drainHandler);
             if (limit != null) {
                 writer.limit(limit);

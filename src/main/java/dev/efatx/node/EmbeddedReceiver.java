@@ -1,7 +1,6 @@
 package dev.efatx.node;
 
 import dev.efatx.api.Receiver;
-import dev.efatx.config.Fields;
 import dev.efatx.config.ReceiverSpec;
 import dev.efatx.core.Problem;
 import dev.efatx.rx.ReceiverHandle;
@@ -28,7 +27,7 @@ public final class EmbeddedReceiver implements Receiver {
 
     public static Future<Receiver> open(Node node, Context context, String name, JsonObject body) {
         Resources resources = node.resources();
-        ReceiverSpec spec = ReceiverSpec.read(Fields.of(body));
+        ReceiverSpec spec = ReceiverSpec.read(body);
         if (spec.file() != null) {
             throw Problem.INVALID.because(
                     "a receiver that is read as a stream has no `file`: pipe it to one, or declare it under `receivers`");

@@ -9,20 +9,15 @@ import dev.efatx.loop.LoopVerticle;
 import dev.efatx.rx.Receivers;
 import dev.efatx.tx.Endpoints;
 import io.vertx.core.Context;
-import io.vertx.core.DeploymentOptions;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import io.vertx.core.ThreadingModel;
-import io.vertx.core.VerticleBase;
 import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** The transmit and receive verticles, and the resources that live on them. It needs no HTTP server. */
 public final class Node {
@@ -31,17 +26,6 @@ public final class Node {
     private final Events events;
     private final List<LoopVerticle> loops;
     private final Resources resources;
-
-    /** A worker's context, for an embedder's callbacks that have none of their own and must not run on a loop of ours. */
-    private final VerticleBase callbacks = new VerticleBase() {
-        @Override
-        public Future<?> start() {
-            callbackContext = context;
-            return Future.succeededFuture();
-        }
-    };
-
-    private volatile @Nullable Context callbackContext;
 
     /** Makes a node that does nothing until it is {@link #start}ed. */
     public Node(Vertx vertx, ServiceConfig config, Fabric fabric) {
@@ -68,22 +52,21 @@ public final class Node {
         return resources;
     }
 
+    /** A new context for an embedder's callbacks that have none of their own, and must not run on a loop of ours. */
     public Context callbacks() {
-        return Objects.requireNonNull(callbackContext);
+        return VertxInternals.workerContext(vertx);
     }
 
     /** Makes a call whose future completes on the caller's context, or a worker's, and fails with what it throws. */
     public <T> Future<T> forEmbedder(Supplier<Future<T>> call) {
-        Promise<T> result = VertxInternals.promise(callbackContext);
+        Promise<T> result = VertxInternals.promise(callbacks());
         Future.succeededFuture().compose(_ -> call.get()).onComplete(result);
         return result.future();
     }
 
     /** Deploys the verticles. */
     public Future<?> start() {
-        return Future.join(loops.stream().map(vertx::deployVerticle).toList())
-                .compose(_ -> vertx.deployVerticle(
-                        callbacks, new DeploymentOptions().setThreadingModel(ThreadingModel.WORKER)));
+        return Future.join(loops.stream().map(vertx::deployVerticle).toList());
     }
 
     /** Creates the resources that the configuration names, and then those of the state file. */
@@ -97,8 +80,6 @@ public final class Node {
                 .close()
                 .transform(_ ->
                         Future.join(loops.stream().map(LoopVerticle::retire).toList()))
-                .eventually(() ->
-                        callbackContext == null ? Future.succeededFuture() : vertx.undeploy(callbacks.deploymentID()))
                 .mapEmpty();
     }
 

@@ -78,7 +78,7 @@ public final class Resources {
             boolean started = !same || endpoints.get(name).state() != State.STOPPED;
             return keep(
                     caller,
-                    saved -> saved.withEndpoint(name, new Saved.Endpoint(spec, started)),
+                    saved -> saved.withEndpoint(name, new Saved.Endpoint(started, spec)),
                     () -> (same ? Future.succeededFuture(endpoints.get(name)) : openEndpoint(name, spec, caller, true))
                             .map(handle -> new Put<>(handle, old == null)));
         });
@@ -239,7 +239,7 @@ public final class Resources {
                     saved -> {
                         Saved.Endpoint was = saved.endpoints().get(name);
                         return was != null && was.spec().equals(handle.spec())
-                                ? saved.withEndpoint(name, new Saved.Endpoint(was.spec(), started))
+                                ? saved.withEndpoint(name, new Saved.Endpoint(started, was.spec()))
                                 : saved;
                     },
                     () -> command.apply(handle));

@@ -15,8 +15,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Creates what the configuration names, and then what the state file does, so that the first has the pick of names,
- * ports and limits. Receivers come before the endpoints that may send to them.
+ * Creates what the configuration names, and then what the state file does, so the configuration wins when both want a name, a port or room. Receivers come before the endpoints that may send to them.
  */
 final class Startup {
     private static final Logger LOG = LoggerFactory.getLogger(Startup.class);
@@ -58,12 +57,12 @@ final class Startup {
                         "regions",
                         saved.regions(),
                         config.regions(),
-                        (name, spec) -> resources.putRegion(name, spec, Caller.HTTP)),
+                        (name, region) -> resources.putRegion(name, region.spec(), Caller.HTTP)),
                 restore(
                         "receivers",
                         saved.receivers(),
                         config.receivers(),
-                        (name, spec) -> resources.putReceiver(name, spec, Caller.HTTP)),
+                        (name, receiver) -> resources.putReceiver(name, receiver.spec(), Caller.HTTP)),
                 restore("endpoints", saved.endpoints(), config.endpoints(), resources::restoreEndpoint));
     }
 

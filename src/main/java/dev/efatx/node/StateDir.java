@@ -6,11 +6,13 @@ import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.efatx.api.EfatxException;
+import dev.efatx.config.Binder;
 import dev.efatx.config.Documents;
 import dev.efatx.config.Fields;
 import dev.efatx.core.FileRoots;
 import dev.efatx.core.Problem;
 import dev.efatx.core.Values;
+import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -65,10 +67,10 @@ public final class StateDir {
         String what = "the state file " + Values.quote(file.toString());
         int version;
         try {
-            Fields fields = Fields.of(Documents.json(Files.readAllBytes(file), "it"));
-            version = fields.required("version", text -> (int) Values.integer(text, 1, Integer.MAX_VALUE));
+            JsonObject document = Documents.json(Files.readAllBytes(file), "it");
+            version = Fields.of(document).required("version", text -> (int) Values.integer(text, 1, Integer.MAX_VALUE));
             if (version <= Saved.VERSION) {
-                return Saved.read(fields);
+                return Binder.read(document, Saved.class);
             }
         } catch (NoSuchFileException e) {
             return Saved.NOTHING;
@@ -88,7 +90,8 @@ public final class StateDir {
 
     /** Puts the next state on the disk beside the present one. This is the step that a full disk fails. */
     void draft(Saved next) throws IOException {
-        ByteBuffer bytes = ByteBuffer.wrap((next.toJson().encodePrettily() + "\n").getBytes(StandardCharsets.UTF_8));
+        ByteBuffer bytes =
+                ByteBuffer.wrap((Binder.write(next).encodePrettily() + "\n").getBytes(StandardCharsets.UTF_8));
         try (FileChannel draft = FileChannel.open(
                 folder.resolve(DRAFT),
                 Set.of(CREATE, WRITE, TRUNCATE_EXISTING),

@@ -1,5 +1,6 @@
 package dev.efatx.server;
 
+import dev.efatx.config.Documents;
 import dev.efatx.config.HttpConfig;
 import dev.efatx.core.FileRoots;
 import dev.efatx.core.Problem;
@@ -7,7 +8,6 @@ import dev.efatx.core.Values;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.net.PemKeyCertOptions;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -44,8 +44,8 @@ final class Secrets {
     }
 
     private static String readToken(Path file) {
-        String token = new String(bytes("http.tokenFile", file), StandardCharsets.UTF_8)
-                .replaceFirst("^\uFEFF", "")
+        String token = Documents.decode(
+                        bytes("http.tokenFile", file), "http.tokenFile: " + Values.quote(file.toString()))
                 .strip();
         if (!token.matches("[!-~]{1,4096}")) {
             throw Problem.INVALID.because(

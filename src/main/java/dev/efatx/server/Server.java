@@ -6,6 +6,7 @@ import dev.efatx.fabric.Fabric;
 import dev.efatx.http.Route;
 import dev.efatx.links.LinkSampler;
 import dev.efatx.links.Links;
+import dev.efatx.loop.LoopVerticle;
 import dev.efatx.node.BusVerticle;
 import dev.efatx.node.Node;
 import dev.efatx.node.StateDir;
@@ -35,7 +36,10 @@ public final class Server {
         Node node = new Node(vertx, config, fabric);
         Links links = new Links(vertx, config.links());
         Server server = new Server(vertx, node, new HttpVerticle(config, node, links));
-        return node.start()
+        return Future.join(node.start(), LoopVerticle.blocking(() -> {
+                    Preload.all(fabric);
+                    return true;
+                }))
                 .compose(_ -> Future.join(
                         server.deploy(server.http),
                         server.deploy(new LinkSampler(links, config.links(), node.events())),

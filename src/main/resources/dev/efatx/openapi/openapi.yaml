@@ -1277,6 +1277,7 @@ components:
             bufferedBytes: {type: integer}
             readers: {type: integer}
             missedByReaders: {type: integer}
+            filtered: {type: integer, description: "Payloads that the receiver's `stream` left out of its output."}
 
     RegionSpec:
       type: object

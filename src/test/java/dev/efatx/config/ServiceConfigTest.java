@@ -139,7 +139,7 @@ class ServiceConfigTest {
         layers.add("--listen", "http.listen", "127.0.0.1:3");
         ServiceConfig config = layers.read();
         assertThat(config.http().listen().port()).isEqualTo(3);
-        assertThat(config.log()).isEqualTo(new LogConfig("debug", false, Duration.ofSeconds(1)));
+        assertThat(config.log()).isEqualTo(new LogConfig("debug", "text", Duration.ofSeconds(1)));
         assertThat(config.stateDir()).isEqualTo(Path.of("/kept"));
         assertThat(config.fileRoots()).containsExactly(Path.of("/a"), Path.of("/b"));
         assertThat(config.endpoints().values())

@@ -3,7 +3,6 @@ package dev.efatx.http;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.efatx.config.Fields;
 import dev.efatx.config.LinksConfig;
 import dev.efatx.events.Events;
 import dev.efatx.http.RouteServer.Follower;
@@ -102,7 +101,7 @@ class LinkRoutesTest {
     @Test
     void aKnownAmountOverTcpShowsInDiffsOfLoOnTheBusAndThroughCurl() throws Exception {
         long countedBefore = loopbackBytes();
-        start(LinksConfig.read(Fields.of(OFTEN.copy().put("include", "lo"))));
+        start(LinksConfig.read(OFTEN.copy().put("include", "lo")));
         List<JsonObject> onBus = new CopyOnWriteArrayList<>();
         server.vertx
                 .eventBus()

@@ -133,6 +133,27 @@ class SocketRoutesTest {
     }
 
     @Test
+    void nothingIsSentPastAMessageThatIsOverTheLimit() {
+        WebSocket socket = open(connected("") + "/socket");
+
+        send(socket, bytes(1, 100));
+        CompletableFuture.runAsync(() -> {
+                    for (int frame = 1; frame <= 33 * 16; frame++) {
+                        socket.sendBinary(ByteBuffer.allocate(64 * 1024), frame == 33 * 16)
+                                .join();
+                    }
+                    send(socket, bytes(3, 100));
+                })
+                .exceptionally(_ -> null)
+                .join();
+
+        eventually().until(() -> closeStatus.get() == 1009);
+        assertThat(answers).hasSize(1);
+        assertThat(api.stats("/v1/endpoints/out").getLong("accepted")).isEqualTo(1);
+        assertThat(out).hasBinaryContent(bytes(1, 100));
+    }
+
+    @Test
     void aSocketOutlivesItsEndpointsReplacement() {
         String endpoint = connected("");
         WebSocket socket = open(endpoint + "/socket");

@@ -1,6 +1,5 @@
 package dev.efatx.links;
 
-import dev.efatx.config.Fields;
 import dev.efatx.config.LinksConfig;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
@@ -38,7 +37,7 @@ public record Tree(Path root) {
     }
 
     public LinksConfig config(JsonObject settings) {
-        return LinksConfig.read(Fields.of(settings.copy().put("sysfs", root.toString())));
+        return LinksConfig.read(settings.copy().put("sysfs", root.toString()));
     }
 
     public Sysfs sysfs() {

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.efatx.config.EndpointSpec;
-import dev.efatx.config.Fields;
 import dev.efatx.config.SourceSpec.Pattern;
 import dev.efatx.config.StreamSpec;
 import dev.efatx.testing.Vector;
@@ -52,7 +51,7 @@ class FormatsTest {
     void aSpecReadsBackAsItself() {
         EndpointSpec spec = Specs.endpoint(
                 "'streams':{'0':{'video':{'width':4,'height':2,'rate':29.97,'par':'4:3'},'configEvery':0},'65535':{'audio':{'order':51,'sampleRate':96000,'language':'FRA'},'profile':'01.00'},'3':{'ancillary':{}}},'source':{'pattern':'bars','count':3}");
-        assertThat(EndpointSpec.read(Fields.of(spec.toJson()))).isEqualTo(spec);
+        assertThat(EndpointSpec.read(spec.toJson())).isEqualTo(spec);
         assertThat(Baseline.config(spec.streams().get(65535)).text())
                 .isEqualTo("cdi_profile_version=01.00; order=51; rate=96kHz; language=fra;");
     }

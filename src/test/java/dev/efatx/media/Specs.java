@@ -1,7 +1,6 @@
 package dev.efatx.media;
 
 import dev.efatx.config.EndpointSpec;
-import dev.efatx.config.Fields;
 import dev.efatx.config.StreamSpec;
 import io.vertx.core.json.JsonObject;
 import java.util.Map;
@@ -11,8 +10,7 @@ final class Specs {
     private Specs() {}
 
     static EndpointSpec endpoint(String fields) {
-        return EndpointSpec.read(
-                Fields.of(new JsonObject(("{'remote':'127.0.0.1:1'," + fields + "}").replace('\'', '"'))));
+        return EndpointSpec.read(new JsonObject(("{'remote':'127.0.0.1:1'," + fields + "}").replace('\'', '"')));
     }
 
     static Map<Integer, StreamSpec> streams(String entries) {

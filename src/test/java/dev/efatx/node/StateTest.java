@@ -4,9 +4,8 @@ import static dev.efatx.testing.Samples.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.efatx.config.Binder;
 import dev.efatx.config.Documents;
-import dev.efatx.config.EndpointSpec;
-import dev.efatx.config.Fields;
 import dev.efatx.config.ServiceConfig;
 import dev.efatx.testing.Api;
 import dev.efatx.testing.LocalService;
@@ -22,6 +21,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -100,11 +101,13 @@ class StateTest {
     @Test
     void everyFieldOfASpecSurvivesTheFile() {
         ServiceConfig all = ServiceConfig.read(ServiceConfig.load(Path.of("configs/reference.yaml")));
-        Saved saved = new Saved(all.regions(), all.receivers(), Map.of());
-        for (Map.Entry<String, EndpointSpec> entry : all.endpoints().entrySet()) {
-            saved = saved.withEndpoint(entry.getKey(), new Saved.Endpoint(entry.getValue(), true));
-        }
-        assertThat(Saved.read(Fields.of(Documents.json(saved.toJson().toBuffer().getBytes(), "it"))))
+        Saved saved = new Saved(
+                Saved.VERSION,
+                wrapped(all.regions(), Saved.Region::new),
+                wrapped(all.receivers(), Saved.Receiver::new),
+                wrapped(all.endpoints(), spec -> new Saved.Endpoint(true, spec)));
+
+        assertThat(Binder.read(Documents.json(Binder.write(saved).toBuffer().getBytes(), "it"), Saved.class))
                 .isEqualTo(saved);
     }
 
@@ -253,5 +256,10 @@ class StateTest {
         return api.get("/v1/" + kind).array().stream()
                 .map(view -> ((JsonObject) view).getString("name"))
                 .toList();
+    }
+
+    private static <S, T> Map<String, T> wrapped(Map<String, S> specs, Function<S, T> wrap) {
+        return specs.entrySet().stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, entry -> wrap.apply(entry.getValue())));
     }
 }

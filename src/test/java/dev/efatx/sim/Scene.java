@@ -3,7 +3,6 @@ package dev.efatx.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.efatx.config.EndpointSpec;
-import dev.efatx.config.Fields;
 import dev.efatx.config.ReceiverSpec;
 import dev.efatx.core.Cidr;
 import dev.efatx.core.MemoryBudget;
@@ -57,7 +56,7 @@ final class Scene {
         world = new World(seed);
         waitDescriptors = seed % 2 == 0;
         spec = ReceiverSpec.read(
-                Fields.of(JsonObject.of("listen", ADDRESS, "provider", "tcp").mergeIn(receiver)));
+                JsonObject.of("listen", ADDRESS, "provider", "tcp").mergeIn(receiver));
         events.errorHandler(error -> errors.add(error.code() + ": " + error.describe()));
         startReceiver();
     }
@@ -83,8 +82,8 @@ final class Scene {
     }
 
     static EndpointSpec spec(JsonObject fields) {
-        return EndpointSpec.read(Fields.of(JsonObject.of("remote", ADDRESS, "provider", "tcp", "queueSize", "256KiB")
-                .mergeIn(fields)));
+        return EndpointSpec.read(JsonObject.of("remote", ADDRESS, "provider", "tcp", "queueSize", "256KiB")
+                .mergeIn(fields));
     }
 
     /** A process of its own, for a test that drives an endpoint itself. */

@@ -20,7 +20,7 @@ import java.util.regex.Pattern;
 /** A child process whose output is kept in files. Closing it kills it. */
 public final class Program implements AutoCloseable {
     /** Long enough for a loaded machine; a test that passes never waits for it. */
-    public static final Duration PATIENCE = Duration.ofSeconds(60);
+    public static final Duration PATIENCE = Duration.ofSeconds(Integer.getInteger("efatx.patience", 60));
 
     private final Process process;
     private final Path out;

@@ -182,6 +182,27 @@ class FabricFaultsTest extends Rig {
     }
 
     @Test
+    void anEndpointSaysWhyItStopsReconnectingAfterEightClosesThatHang() {
+        String endpoint = pair("");
+        faults.hangCloses();
+
+        for (int hung = 1; hung <= 8; hung++) {
+            api.awaitState(endpoint, "connected");
+            faults.inject(Faults.Place.POST, 1);
+            api.post(endpoint + "/payloads", new byte[1]).expect(502);
+        }
+
+        eventually()
+                .until(() -> api.get(endpoint)
+                        .json()
+                        .getJsonObject("lastError")
+                        .getString("detail")
+                        .contains("8 connections to"));
+        faults.releaseCloses();
+        api.awaitState(endpoint, "connected");
+    }
+
+    @Test
     void aRegionStaysInFlightUntilAHangingCloseReturns() throws IOException {
         Path file = Files.write(folder.resolve("shared"), bytes(1, 400_000));
         api.put("/v1/regions/g", "{'path':'" + file + "'}").expect(201);

@@ -40,6 +40,7 @@ public final class FileOutput implements Output {
     private final @Nullable WriteMarker marker;
     private final ExecutorService thread = Executors.newSingleThreadExecutor(
             Thread.ofPlatform().name("efatx-output").daemon().factory());
+    private final Promise<Void> stopped = Promise.promise();
     private final AtomicLong written = new AtomicLong();
     private volatile @Nullable FileChannel channel;
     private volatile boolean closed;
@@ -110,8 +111,10 @@ public final class FileOutput implements Output {
     /** A regular file's write is left to end, since half a payload would misalign whatever is appended next. */
     @Override
     public Future<Void> close() {
+        if (closed) {
+            return stopped.future();
+        }
         closed = true;
-        Promise<Void> stopped = Promise.promise();
         thread.execute(() -> {
             closeQuietly(channel);
             closeQuietly(marker);

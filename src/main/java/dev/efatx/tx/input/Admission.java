@@ -84,7 +84,7 @@ public final class Admission {
     }
 
     void checkSize(int stream, long size) {
-        spec.checkSize(stream, size);
+        spec.sizes().check(stream, size);
         PeerLimit limit = peerLimits.get(stream);
         if (limit != null && size > limit.bytes()) {
             throw Problem.TOO_LARGE.because(

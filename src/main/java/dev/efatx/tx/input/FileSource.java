@@ -43,9 +43,9 @@ public final class FileSource {
     static void start(Inputs inputs, SourceSpec source, Path file, FileRoots roots) {
         EndpointSpec spec = inputs.queue.spec();
         int stream = source.streamsFed(spec.streams()).getFirst();
-        int payloadSize = spec.sourceSize(source, stream);
+        int payloadSize = spec.sizes().ofSource(source, stream);
         Writer writer = new Writer(inputs, null);
-        if (source.loop() && source.count() == null) {
+        if (source.loops() && source.count() == null) {
             inputs.admission.claim(stream, writer);
         }
         Upload upload = writer.begin(
@@ -63,14 +63,14 @@ public final class FileSource {
                     Path real = roots.resolve(file);
                     try (InputStream in = new FileInputStream(real.toFile())) {
                         long size = Files.size(real);
-                        long wanted = Math.min(left, source.loop() ? size - size % unit(spec, source) : size);
+                        long wanted = Math.min(left, source.loops() ? size - size % unit(spec, source) : size);
                         long read = upload.pipe(in, wanted);
                         if ((wanted == 0 || read < wanted) && !upload.isClosed()) {
                             throw new IOException("it has been shortened, so the source has ended");
                         }
                         left -= read;
                     }
-                } while (source.loop() && left > 0 && !upload.isClosed());
+                } while (source.loops() && left > 0 && !upload.isClosed());
                 upload.end();
             } catch (IOException | RuntimeException e) {
                 inputs.host.execute(() -> inputs.report(

@@ -65,7 +65,7 @@ final class PatternSource implements Producer, Payload.Origin {
         if (spec.count() == null) {
             inputs.admission.claim(streamId, this);
         }
-        size = queue.spec().sourceSize(spec, streamId);
+        size = queue.spec().sizes().ofSource(spec, streamId);
         generator = Generator.of(
                 Objects.requireNonNull(spec.pattern()),
                 streamId,

@@ -82,7 +82,7 @@ public final class Writer {
     public Upload stream(@Nullable Integer payloadSize, Upload.Pacing pacing, SendOptions options) {
         EndpointSpec spec = admission.spec();
         int stream = spec.stream(options.stream());
-        int size = spec.cutSize(stream, payloadSize);
+        int size = spec.sizes().cut(stream, payloadSize);
         if (payloadSize == null && spec.streams().isEmpty()) {
             size = (int) Math.min(size, admission.largestPayload(stream));
         }

@@ -2,7 +2,6 @@ package dev.efatx.rx.output;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.efatx.config.Fields;
 import dev.efatx.config.ReceiverSpec;
 import dev.efatx.core.FileRoots;
 import dev.efatx.rx.Receivers;
@@ -25,7 +24,7 @@ class FileOutputTest {
         byte[] payload = Samples.bytes(1, 48 << 20);
         Output sink = FileOutput.opener(file, FileRoots.ANYWHERE, true).open();
         try (LocalService service = new LocalService(folder)) {
-            ReceiverSpec spec = ReceiverSpec.read(Fields.of(JsonObject.of("listen", "127.0.0.1:0")));
+            ReceiverSpec spec = ReceiverSpec.read(JsonObject.of("listen", "127.0.0.1:0"));
             int port = service.server()
                     .node()
                     .resources()

@@ -1,7 +1,6 @@
 package dev.efatx.tx.path;
 
 import dev.efatx.config.EndpointSpec;
-import dev.efatx.config.Fields;
 import dev.efatx.core.Cidr;
 import dev.efatx.core.FileRoots;
 import dev.efatx.fabric.Batch;
@@ -40,13 +39,13 @@ public class EngineBenchmark {
 
     @org.openjdk.jmh.annotations.Setup
     public void connect() {
-        EndpointSpec spec = EndpointSpec.read(Fields.of(JsonObject.of(
+        EndpointSpec spec = EndpointSpec.read(JsonObject.of(
                 "remote",
                 "127.0.0.1:1",
                 "checksum",
                 false,
                 "source",
-                JsonObject.of("pattern", "counter", "payloadSize", 5_184_000))));
+                JsonObject.of("pattern", "counter", "payloadSize", 5_184_000)));
         // It is never deployed: the engine only reads its clock.
         host = new LoopVerticle(Libfabric.instance(), true);
         queue = new SendQueue(spec, new SendStats(1));

@@ -3,7 +3,6 @@ package dev.efatx.tx.path;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.efatx.config.EndpointSpec;
-import dev.efatx.config.Fields;
 import dev.efatx.fabric.Batch;
 import dev.efatx.fabric.NativeMemory;
 import dev.efatx.loop.Agreement;
@@ -218,8 +217,8 @@ class PacketizerVectorsTest {
         return HexFormat.of().toHexDigits(Integer.reverseBytes((int) crc.getValue()));
     }
 
-    private static Fields fields(String json) {
-        return Fields.of(new JsonObject(("{'remote':'127.0.0.1:1'," + json + "}").replace('\'', '"')));
+    private static JsonObject fields(String json) {
+        return new JsonObject(("{'remote':'127.0.0.1:1'," + json + "}").replace('\'', '"'));
     }
 
     private void open(Agreement agreement, String json) {

@@ -1,7 +1,6 @@
 package dev.efatx.tx.path;
 
 import dev.efatx.config.EndpointSpec;
-import dev.efatx.config.Fields;
 import dev.efatx.fabric.Batch;
 import dev.efatx.fabric.NativeMemory;
 import dev.efatx.fabric.Offer;
@@ -29,9 +28,9 @@ public final class Packets {
 
     /** Cuts payloads up. Each one's index is its user data, and a thousand times that its timestamp. */
     public static List<byte[]> cut(List<byte[]> payloads, int packetSize, boolean efatx, boolean audio) {
-        EndpointSpec spec = EndpointSpec.read(Fields.of(
+        EndpointSpec spec = EndpointSpec.read(
                 new JsonObject("{'remote':'127.0.0.1:1','streams':{'7':{'audio':{'order':'ST','sampleRate':48000}}}}"
-                        .replace('\'', '"'))));
+                        .replace('\'', '"')));
         Stream stream =
                 audio ? new Stream(AUDIO_STREAM, spec.streams().get(AUDIO_STREAM)) : new Stream(ExtraData.RAW, null);
         Offer offer = new Offer(Provider.TCP, "none", 4, 4, 256, packetSize, packetSize, packetSize, false, true);
