@@ -72,6 +72,7 @@ receivers:
     provider: auto                # or efa, efa-direct, tcp, sockets, verbs; a named one never falls back
     device: rdmap0s6              # the first by default
     file: /var/lib/efatx/monitor.raw # appended to; payloads are discarded without it
+    format: cdi                   # the default; or nut, wav, records, json, or a pixel or sample format
     stream: 1                     # the one stream to write; all by default
     peerTimeout: 2s               # the default, but 20s for a CDI SDK peer
     bufferSize: 256MiB            # the default
@@ -128,7 +129,29 @@ endpoints:
     remote: "10.0.0.7:2000"
     source:
       file: /var/lib/efatx/capture.raw
+      format: cdi                 # the default; or nut, wav, records, or a pixel or sample format
       loop: true
       payloadSize: 1MiB
       rate: 100                   # flat out without it
       count: 6000                 # no end by default
+  channel:
+    live: true
+    require: any                  # one destination's success is enough; all by default
+    destinations:                 # in place of remote; 1 to 16
+      main: {remote: "10.0.0.7:2000"}
+      backup:                     # what is not given is the endpoint's
+        remote: "10.0.1.7:2000"
+        provider: efa
+        device: any               # the adapter that carries the fewest destinations
+        packetSize: 8000
+        peerTimeout: 500ms
+        checksum: true
+    streams:
+      1: {video: {width: 1280, height: 720, rate: 50}}
+    fallback:                     # fills in while the producer sends nothing
+      video: hold                 # the default; or bars, black. Audio is silent
+      after: 100ms                # the default
+  onward:
+    remote: "10.0.2.7:2000"
+    source:
+      receiver: monitor           # a relay

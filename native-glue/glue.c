@@ -42,7 +42,7 @@ static const struct {
     SIZE(request), FIELD(request, provider), FIELD(request, fabric), FIELD(request, device),
     FIELD(request, node), FIELD(request, service), FIELD(request, caps), FIELD(request, mode),
     FIELD(request, mr_mode), FIELD(request, op_flags), FIELD(request, addr_format),
-    FIELD(request, tx_size), FIELD(request, rx_size), FIELD(request, av_count),
+    FIELD(request, tx_size), FIELD(request, rx_size), FIELD(request, av_count), FIELD(request, skip),
     SIZE(offer), FIELD(offer, tx_size), FIELD(offer, rx_size), FIELD(offer, max_msg_size), FIELD(offer, mtu),
     FIELD(offer, mr_mode), FIELD(offer, ep_cnt), FIELD(offer, domain),
     SIZE(error), FIELD(error, code), FIELD(error, provider_code), FIELD(error, slot), FIELD(error, operation),
@@ -124,7 +124,8 @@ static int find(const struct efx_request *request, struct fi_info **found, struc
                              request->node || request->service ? FI_SOURCE : 0, hints, &all);
     lib.freeinfo(hints);
     if (result) return checked(error, "fi_getinfo", result);
-    for (info = all; info && !wanted(request, info); info = info->next) {}
+    uint64_t skip = request->skip;
+    for (info = all; info && (!wanted(request, info) || skip--); info = info->next) {}
     info = *found = info ? lib.dupinfo(info) : NULL;
     lib.freeinfo(all);
     if (!info) return checked(error, "fi_getinfo", -FI_ENODATA);

@@ -18,6 +18,8 @@
 struct efx_request {
     const char *provider, *fabric, *device, *node, *service;
     uint64_t caps, mode, mr_mode, op_flags, addr_format, tx_size, rx_size, av_count;
+    /* How many of the provider's matching offers to pass over. */
+    uint64_t skip;
 };
 
 /* What libfabric offers. */

@@ -13,7 +13,9 @@ import dev.efatx.node.EmbeddedEndpoint;
 import dev.efatx.node.EmbeddedReceiver;
 import dev.efatx.node.Node;
 import dev.efatx.node.Resources;
+import dev.efatx.rx.ReceiverHandle;
 import dev.efatx.server.Server;
+import dev.efatx.tx.EndpointHandle;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
@@ -56,8 +58,25 @@ public final class Efatx {
                 .map(_ -> endpoint(name));
     }
 
-    /**
-     * A new way into an endpoint that exists, such as one from the configuration.
+    /** The same, but fails with the code {@code exists} if the name is taken. */
+    public Future<Endpoint> createEndpoint(String name, JsonObject spec) {
+        return node.forEmbedder(() -> resources.putEndpoint(name, EndpointSpec.read(spec), Caller.OWNER, true))
+                .map(_ -> endpoint(name));
+    }
+
+    /** Changes an endpoint on air by a JSON merge patch, as {@code PATCH} does, and gives its status. */
+    public Future<JsonObject> patchEndpoint(String name, JsonObject patch) {
+        return node.forEmbedder(
+                () -> resources.patchEndpoint(name, patch.copy(), Caller.OWNER).compose(EndpointHandle::view));
+    }
+
+    /** The same for a receiver. */
+    public Future<JsonObject> patchReceiver(String name, JsonObject patch) {
+        return node.forEmbedder(
+                () -> resources.patchReceiver(name, patch.copy(), Caller.OWNER).compose(ReceiverHandle::view));
+    }
+
+    /** A new way into an endpoint that exists, such as one from the configuration.
      *
      * @throws EfatxException if there is none of that name
      */
@@ -67,8 +86,17 @@ public final class Efatx {
 
     /** Creates or replaces a receiver whose payloads are read as a stream, on the calling context. */
     public Future<Receiver> receiver(String name, JsonObject spec) {
+        return receiver(name, spec, false);
+    }
+
+    /** The same, but fails with the code {@code exists} if the name is taken. */
+    public Future<Receiver> createReceiver(String name, JsonObject spec) {
+        return receiver(name, spec, true);
+    }
+
+    private Future<Receiver> receiver(String name, JsonObject spec, boolean onlyNew) {
         return node.forEmbedder(() -> EmbeddedReceiver.open(
-                node, Objects.requireNonNullElse(Vertx.currentContext(), node.callbacks()), name, spec));
+                node, Objects.requireNonNullElse(Vertx.currentContext(), node.callbacks()), name, spec, onlyNew));
     }
 
     /** Replaces the handler that logs asynchronous errors. It is called on a worker, one error at a time. */

@@ -4,11 +4,13 @@ import static dev.efatx.testing.Samples.bytes;
 import static dev.efatx.testing.Samples.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.efatx.api.EfatxException;
 import dev.efatx.api.Endpoint;
 import dev.efatx.api.ErrorReport;
 import dev.efatx.api.Outcome;
+import dev.efatx.api.ReceivedPayload;
 import dev.efatx.api.Receiver;
 import dev.efatx.api.SendOptions;
 import dev.efatx.testing.Api;
@@ -30,6 +32,7 @@ import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -140,6 +143,37 @@ class EfatxTest {
     }
 
     @Test
+    void anEmbedderCreatesPatchesUploadsInAFormatAndReadsPayloadsWithTheirTimes() {
+        deploy(new VertxOptions());
+        List<ReceivedPayload> payloads = new CopyOnWriteArrayList<>();
+        receiver.payloads().handler(payloads::add);
+        JsonObject spec = JsonObject.of("remote", "127.0.0.1:" + receiver.port());
+        Endpoint endpoint = efatx.createEndpoint("out", spec).await();
+        assertThatThrownBy(() -> efatx.createEndpoint("out", spec).await()).hasMessageContaining("already an endpoint");
+        assertThatThrownBy(() -> efatx.createReceiver("in", JsonObject.of("listen", "127.0.0.1:0"))
+                        .await())
+                .hasMessageContaining("already a receiver");
+        assertThatThrownBy(() ->
+                        efatx.patchReceiver("in", JsonObject.of("file", "f")).await())
+                .hasMessageContaining("cannot change in place");
+        efatx.patchEndpoint("out", new JsonObject("{\"streams\": {\"2\": {\"audio\": {\"order\": \"M\"}}}}"))
+                .await();
+        SendOptions options =
+                SendOptions.DEFAULT.withFormat("s16le").withUserData(3).withTimestampNanos(5);
+
+        endpoint.upload(options)
+                .end(Buffer.buffer(new byte[2 * 961]).setShortLE(1920, (short) 0x1234))
+                .await();
+
+        assertThat(payloads)
+                .extracting(ReceivedPayload::stream, ReceivedPayload::timestampNanos, ReceivedPayload::userData)
+                .containsExactly(tuple(2, 5L, 3L), tuple(2, 20_000_005L, 3L));
+        assertThat(payloads.getLast().bytes().getBytes()).containsExactly(0x12, 0x34, 0);
+        assertThat(endpoint.send(Buffer.buffer(new byte[2]), options).await().destinations())
+                .isEqualTo(Map.of("default", "delivered"));
+    }
+
+    @Test
     void nothingIsWrittenAfterAPartHasFailedUntilTheStreamIsEnded() {
         deploy(new VertxOptions());
         List<ErrorReport> errors = new CopyOnWriteArrayList<>();
@@ -231,7 +265,7 @@ class EfatxTest {
                 .containsExactly(Outcome.Status.DELIVERED, null, null, 4);
         JsonObject stream = receiver.status().await().getJsonObject("streams").getJsonObject("4");
         assertThat(stream.getString("timestamp") + " " + stream.getString("userData"))
-                .isEqualTo("5:6 18446744073709551615");
+                .isEqualTo("5:000000006 18446744073709551615");
         assertThat(answeredOn.join()).isSameAs(caller);
         assertThatThrownBy(() -> endpoint.send(Buffer.buffer("odd"), SendOptions.DEFAULT.withStream(3))
                         .await())

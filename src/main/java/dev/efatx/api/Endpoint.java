@@ -37,6 +37,14 @@ public interface Endpoint extends WriteStream<Buffer> {
     /** The same, with options. */
     Future<Outcome> send(Buffer payload, SendOptions options);
 
+    /**
+     * Begins a body of any length, as {@code POST /stream} does: it is cut into payloads, repacked and paced. Its
+     * {@code end()} completes when every payload has its outcome, and fails if the body was refused or ended early.
+     *
+     * @throws EfatxException if the options do not suit the endpoint, or its stream is busy
+     */
+    WriteStream<Buffer> upload(SendOptions options);
+
     /** Sends what is being held, after the payloads given so far. */
     void flush();
 

@@ -11,6 +11,11 @@ public interface ErrorReport {
     /** What it happened to, such as {@code endpoints/studio} or {@code receivers/monitor}. */
     String resource();
 
+    /** Which of an endpoint's destinations it happened to; null if it is about no single one. */
+    default @Nullable String destination() {
+        return null;
+    }
+
     /** A stable code, such as {@code connection-lost}. New ones may appear. */
     String code();
 

@@ -1,6 +1,7 @@
 package dev.efatx.api;
 
 import java.time.Duration;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,4 +45,9 @@ public interface Outcome {
 
     /** Whether that was longer than the endpoint's {@code deadline}. */
     boolean late();
+
+    /** Where it stood at each destination at that time: {@code delivered}, {@code sent}, {@code failed} or {@code pending}. */
+    default Map<String, String> destinations() {
+        return Map.of();
+    }
 }

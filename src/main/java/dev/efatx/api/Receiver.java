@@ -19,6 +19,9 @@ public interface Receiver extends ReadStream<Buffer> {
     /** Its UDP control port, which is of interest if it asked for port 0. */
     int port();
 
+    /** The same stream, with each payload's stream id, timestamp and user data. Only one of the two has a handler at a time. */
+    ReadStream<ReceivedPayload> payloads();
+
     /** What {@code GET /v1/receivers/NAME} answers. */
     Future<JsonObject> status();
 

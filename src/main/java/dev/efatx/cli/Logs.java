@@ -64,7 +64,7 @@ final class Logs {
 
     private static Layout<ILoggingEvent> textLines() {
         PatternLayout layout = new PatternLayout();
-        layout.setPattern("%d{HH:mm:ss.SSS} %-5level %msg%n");
+        layout.setPattern("%d{yyyy-MM-dd'T'HH:mm:ss.SSSXXX} %-5level %msg%n");
         return layout;
     }
 

@@ -29,7 +29,12 @@ import picocli.CommandLine.ScopeType;
 public final class Main {
     /** What the user wrote is wrong, as opposed to something that did not work. */
     private static final Set<Problem> USAGE = EnumSet.of(
-            Problem.MALFORMED, Problem.INVALID, Problem.INVALID_NAME, Problem.UNKNOWN_FIELD, Problem.OUT_OF_BOUNDS);
+            Problem.MALFORMED,
+            Problem.INVALID,
+            Problem.INVALID_NAME,
+            Problem.UNKNOWN_FIELD,
+            Problem.WRONG_FORMAT,
+            Problem.OUT_OF_BOUNDS);
 
     private Main() {}
 

@@ -7,6 +7,7 @@ import static dev.efatx.cli.Diagnosis.warn;
 import dev.efatx.api.EfatxException;
 import dev.efatx.api.ErrorReport;
 import dev.efatx.config.EndpointSpec;
+import dev.efatx.core.Address;
 import dev.efatx.core.Problem;
 import dev.efatx.node.Caller;
 import dev.efatx.node.Node;
@@ -32,16 +33,17 @@ final class PeerCheck {
     private PeerCheck() {}
 
     static List<Diagnosis> run(EndpointSpec spec, boolean needsEfa) {
+        Address to = Objects.requireNonNull(spec.remote());
         String host;
         try {
-            host = resolve(spec.remote().host());
+            host = resolve(to.host());
         } catch (UnknownHostException e) {
             return List.of(
                     fail(CONTROL, "cannot resolve " + Problem.detail(e), "give the receiver's private IPv4 address"));
         }
         // A receiver names its own data address, and could name another host's.
         Node node = Runtimes.node(JsonObject.of("allowedRemotes", host, "drainTimeout", "0s"));
-        String remote = host + ":" + spec.remote().port();
+        String remote = host + ":" + to.port();
         Promise<List<Diagnosis>> first = Promise.promise();
         node.events().errorHandler(error -> first.tryComplete(failed(remote, error)));
         try {

@@ -1,8 +1,10 @@
 package dev.efatx.cli;
 
 import dev.efatx.api.SendOptions;
+import dev.efatx.config.Documents;
 import dev.efatx.config.EndpointSpec;
 import dev.efatx.config.Fields;
+import dev.efatx.config.PayloadFormat;
 import dev.efatx.core.Problem;
 import dev.efatx.core.Rate;
 import dev.efatx.core.Values;
@@ -17,6 +19,8 @@ import io.vertx.core.json.JsonObject;
 import java.io.FileInputStream;
 import java.io.FileNotFoundException;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -28,8 +32,31 @@ import picocli.CommandLine.Parameters;
         name = "send",
         description = "Sends a file or standard input, without a service, and prints the figures as JSON.")
 final class SendCommand implements Callable<Integer> {
-    @Option(names = "--to", required = true, paramLabel = "HOST:PORT", description = "The receiver's UDP control port.")
-    private String to;
+    @Option(
+            names = "--to",
+            required = true,
+            paramLabel = "HOST:PORT",
+            description = "The receiver's UDP control port. Give it once for each receiver.")
+    private List<String> to;
+
+    @Option(
+            names = "--require",
+            paramLabel = "WHICH",
+            description = "With several receivers: all (the default) or any must have each payload.")
+    private @Nullable String require;
+
+    @Option(
+            names = "--format",
+            paramLabel = "F",
+            defaultValue = "cdi",
+            description = "What the input is: cdi (the default), nut, wav, records, or a pixel or sample format.")
+    private String format;
+
+    @Option(
+            names = "--streams",
+            paramLabel = "YAML",
+            description = "The streams, for bare frames or samples: '{1: {audio: {order: ST}}}'.")
+    private @Nullable String streams;
 
     @Option(
             names = "--provider",
@@ -64,12 +91,20 @@ final class SendCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        Fields flags =
-                Fields.of(new JsonObject().put("--payload-size", payloadSize).put("--rate", rate));
+        Fields flags = Fields.of(new JsonObject()
+                .put("--payload-size", payloadSize)
+                .put("--rate", rate)
+                .put("--format", format));
+        SendOptions options = SendOptions.DEFAULT.withFormat(
+                flags.required("--format", PayloadFormat::parse).toString());
         Integer size = flags.size("--payload-size", EndpointSpec.LARGEST_QUEUE);
         Upload.Pacing pacing = new Upload.Pacing(flags.optional("--rate", Rate::parse), true);
         EndpointSpec spec = EndpointSpec.read(new JsonObject()
-                .put("remote", to)
+                .mergeIn(destinations())
+                .put("require", require)
+                .put(
+                        "streams",
+                        streams == null ? null : Documents.yaml(streams.getBytes(StandardCharsets.UTF_8), "--streams"))
                 .put("provider", provider)
                 .put("packetSize", packetSize)
                 .put("timeout", timeout)
@@ -80,7 +115,7 @@ final class SendCommand implements Callable<Integer> {
         node.events().errorHandler(_ -> {});
         EndpointHandle endpoint =
                 node.resources().putEndpoint("send", spec, Caller.OWNER).await().resource();
-        Upload upload = endpoint.writer().stream(size, pacing, SendOptions.DEFAULT);
+        Upload upload = endpoint.writer().stream(size, pacing, options);
         Future<Long> read = LoopVerticle.blocking(() -> upload.pipe(in, Long.MAX_VALUE))
                 .onSuccess(_ -> upload.end())
                 .onFailure(_ -> upload.breakOff());
@@ -102,6 +137,14 @@ final class SendCommand implements Callable<Integer> {
             }
             return failure == null ? 0 : 1;
         });
+    }
+
+    private JsonObject destinations() {
+        JsonObject byName = new JsonObject();
+        to.stream()
+                .distinct()
+                .forEach(remote -> byName.put("to" + (byName.size() + 1), JsonObject.of("remote", remote)));
+        return byName.size() == 1 ? JsonObject.of("remote", to.getFirst()) : JsonObject.of("destinations", byName);
     }
 
     private InputStream open() {

@@ -24,10 +24,15 @@ record Question(String method, String route, Map<String, String> variables, Json
     }
 
     static Question read(JsonObject json) {
-        JsonObject given = json.getJsonObject("variables");
+        Fields fields = Fields.of(json);
+        JsonObject given = json.getJsonObject("variables", new JsonObject());
         Map<String, String> variables = new HashMap<>();
         given.forEach(entry -> variables.put(entry.getKey(), String.valueOf(entry.getValue())));
-        return new Question(json.getString("method"), json.getString("route"), variables, json.getJsonObject("query"));
+        return new Question(
+                fields.required("method", text -> text),
+                fields.required("route", text -> text),
+                variables,
+                json.getJsonObject("query", new JsonObject()));
     }
 
     JsonObject toJson() {

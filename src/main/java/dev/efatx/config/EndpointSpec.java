@@ -4,9 +4,12 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.efatx.core.Address;
 import dev.efatx.core.Problem;
 import dev.efatx.core.Rate;
+import dev.efatx.core.Values;
+import dev.efatx.memory.Heap;
 import dev.efatx.wire.ExtraData;
 import io.vertx.core.json.JsonObject;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +20,9 @@ import org.jspecify.annotations.Nullable;
  * @param streams by id; empty for raw payloads
  */
 public record EndpointSpec(
-        @Setting(reader = "remote") Address remote,
+        @Setting(reader = "remote") @Nullable Address remote,
+        @JsonInclude(JsonInclude.Include.NON_EMPTY) Map<String, DestinationSpec.Given> destinations,
+        @Setting(or = "all") Require require,
         @Setting(or = "auto") Transport.Choice provider,
         @Setting(reader = "device") @Nullable String device,
 
@@ -37,7 +42,20 @@ public record EndpointSpec(
         @Setting(or = "true") boolean checksum,
         @Nullable String tag,
         @JsonInclude(JsonInclude.Include.NON_EMPTY) Map<Integer, StreamSpec> streams,
-        @Nullable SourceSpec source) {
+        @Nullable SourceSpec source,
+        @Nullable FallbackSpec fallback) {
+    public static final int MAX_DESTINATIONS = 16;
+
+    /** Which destinations must have a payload. */
+    public enum Require {
+        ALL,
+        ANY;
+
+        @Override
+        public String toString() {
+            return Values.word(this);
+        }
+    }
 
     /** The largest queue, and so the largest payload. */
     public static final int LARGEST_QUEUE = 1 << 30;
@@ -60,6 +78,35 @@ public record EndpointSpec(
             @Nullable Boolean more) {}
 
     public EndpointSpec {
+        if ((remote == null) == destinations.isEmpty()) {
+            throw Binder.invalid(
+                    "remote",
+                    remote == null
+                            ? "is required, or else destinations"
+                            : "and destinations exclude each other: make it one of the destinations");
+        }
+        if (destinations.size() > MAX_DESTINATIONS) {
+            throw Binder.invalid(
+                    "destinations", "has " + destinations.size() + ", and the limit is " + MAX_DESTINATIONS);
+        }
+        destinations.forEach((name, to) -> {
+            if (to.packetSize() != null && to.packetSize() < smallestPacket(streams)) {
+                throw Binder.invalid(
+                        "destinations." + name + ".packetSize",
+                        "must be at least " + smallestPacket(streams) + ", to hold a stream's configuration");
+            }
+        });
+        if (fallback != null && !(live && streams.values().stream().anyMatch(StreamSpec::isContinuous))) {
+            throw Binder.invalid("fallback", "needs `live: true`, and video or audio under `streams`");
+        }
+        if (fallback != null
+                && 3
+                                * streams.values().stream()
+                                        .mapToLong(stream -> Heap.cost(stream.usualSize()))
+                                        .sum()
+                        > queueSize) {
+            throw Binder.invalid("queueSize", "must hold three payloads of each stream, since fallback keeps one");
+        }
         if (packetSize != null && packetSize < smallestPacket(streams)) {
             throw Binder.invalid(
                     "packetSize", "must be at least " + smallestPacket(streams) + ", to hold a stream's configuration");
@@ -91,8 +138,15 @@ public record EndpointSpec(
         return Transport.device(text);
     }
 
-    public Transport transport() {
-        return new Transport(provider.named(), device, peerTimeout);
+    /** This spec with a merge patch applied. A patch that gives destinations keeps {@code remote} as one of them. */
+    public EndpointSpec patched(JsonObject patch) {
+        JsonObject document = toJson();
+        if (remote != null && patch.getValue("destinations") != null && !patch.containsKey("remote")) {
+            document.put(
+                    "destinations",
+                    JsonObject.of(DestinationSpec.DEFAULT, JsonObject.of("remote", document.remove("remote"))));
+        }
+        return read(MergePatch.apply(document, patch));
     }
 
     public Sizes sizes() {
@@ -100,7 +154,14 @@ public record EndpointSpec(
     }
 
     public Map<String, DestinationSpec> resolvedDestinations() {
-        return Map.of("default", new DestinationSpec(remote, transport(), packetSize, checksum));
+        Map<String, DestinationSpec> resolved = new LinkedHashMap<>();
+        (remote == null
+                        ? destinations
+                        : Map.of(
+                                DestinationSpec.DEFAULT,
+                                new DestinationSpec.Given(remote, null, null, null, null, null)))
+                .forEach((name, given) -> resolved.put(name, given.within(this)));
+        return resolved;
     }
 
     /** A packet must have room for a stream's configuration. */
@@ -114,7 +175,12 @@ public record EndpointSpec(
 
     /** Whether one destination's success is a payload's. */
     public boolean requiresAny() {
-        return false;
+        return require == Require.ANY;
+    }
+
+    /** The receiver that it relays, if any. */
+    public @Nullable String relayed() {
+        return source == null ? null : source.receiver();
     }
 
     /** The id of the stream that a caller means. The only stream needs no naming. */

@@ -123,13 +123,27 @@ public sealed interface Format {
             return SAMPLE_BYTES * Objects.requireNonNull(CHANNELS.get(order));
         }
 
+        /** The usual order for so many channels; null if CDI has none. */
+        public static @Nullable String order(int channels) {
+            return channels == 2
+                    ? "ST"
+                    : CHANNELS.keySet().stream()
+                            .filter(order -> Objects.equals(CHANNELS.get(order), channels))
+                            .findFirst()
+                            .orElse(null);
+        }
+
+        public int channels() {
+            return groupBytes() / SAMPLE_BYTES;
+        }
+
         /** The size of so many milliseconds. */
         public int bytes(int millis) {
             return sampleRate / 1000 * millis * groupBytes();
         }
     }
 
-    /** RFC 8331 ancillary packets, in 32-bit words. */
+    /** SMPTE ST 291 packets, in 32-bit words. */
     record Ancillary() implements Format {
         @Override
         public int groupBytes() {

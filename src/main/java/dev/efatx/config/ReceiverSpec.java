@@ -21,6 +21,7 @@ public record ReceiverSpec(
         @Setting(reader = "listen") Address listen,
         @Setting(or = "auto") Transport.Choice provider,
         @Nullable Path file,
+        @Setting(or = "cdi") PayloadFormat format,
         @Setting(max = "65535") @Nullable Integer stream,
         @Setting(reader = "device") @Nullable String device,
         @Setting(min = "20ms") @Nullable Duration peerTimeout,
@@ -71,8 +72,12 @@ public record ReceiverSpec(
         return Binder.write(this);
     }
 
+    public ReceiverSpec patched(JsonObject patch) {
+        return read(MergePatch.apply(toJson(), patch));
+    }
+
     public Transport transport() {
-        return new Transport(provider.named(), device, peerTimeout);
+        return new Transport(provider.named(), Transport.ANY_DEVICE.equals(device) ? null : device, peerTimeout);
     }
 
     static Address listen(String text) {

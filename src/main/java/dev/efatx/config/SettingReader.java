@@ -16,6 +16,7 @@ import java.lang.reflect.RecordComponent;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -72,9 +73,14 @@ final class SettingReader extends JsonDeserializer<@Nullable Object> {
             return entries(object(node), context);
         }
         if (type.isCollectionLikeType()) {
-            return (node.isArray() ? node.valueStream() : java.util.stream.Stream.of(node))
-                    .map(item -> scalar(item, type.getContentType()))
-                    .toList();
+            List<Object> items = new ArrayList<>();
+            for (JsonNode item : node.isArray() ? node : List.of(node)) {
+                items.add(
+                        isNested(type.getContentType().getRawClass())
+                                ? nested(item, type.getContentType(), context)
+                                : scalar(item, type.getContentType()));
+            }
+            return List.copyOf(items);
         }
         return isNested(type.getRawClass()) ? nested(node, type, context) : scalar(node, type);
     }

@@ -3,16 +3,18 @@ package dev.efatx.config;
 import dev.efatx.api.EfatxException;
 import dev.efatx.core.Problem;
 import dev.efatx.core.Rate;
+import dev.efatx.core.Values;
 import dev.efatx.memory.Heap;
 import dev.efatx.wire.ExtraData;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An endpoint's built-in input: a pattern, or a file.
+ * An endpoint's built-in input: a pattern, a file, or a receiver to relay.
  *
  * @param payloadSize null for the stream's own, or the default
  * @param count payloads for each stream; null for no end
@@ -22,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 public record SourceSpec(
         @Nullable Pattern pattern,
         @Nullable Path file,
+        @Setting(reader = "name") @Nullable String receiver,
+        @Nullable PayloadFormat format,
         @Nullable Boolean loop,
 
         @Setting(size = true, min = "1", max = "1GiB") @Nullable
@@ -45,13 +49,33 @@ public record SourceSpec(
     }
 
     public SourceSpec {
-        if ((pattern == null) == (file == null)) {
-            throw Binder.invalid("pattern", "or file must be given, and only one of them");
+        if (java.util.stream.Stream.of(pattern, file, receiver)
+                        .filter(Objects::nonNull)
+                        .count()
+                != 1) {
+            throw Binder.invalid("pattern", "or file or receiver must be given, and only one of them");
+        }
+        if (format != null && file == null) {
+            throw Binder.invalid("format", "needs a file");
+        }
+        if (count != null && format != null && format.isContainer()) {
+            throw Binder.invalid("count", "does not go with format " + format + ", which is sent whole");
+        }
+        if (receiver != null && (payloadSize != null || rate != null || count != null)) {
+            throw Binder.invalid("receiver", "is relayed as it comes, without payloadSize, rate or count");
         }
         if (file == null && Boolean.TRUE.equals(loop)) {
             throw Binder.invalid("loop", "needs a file; a pattern runs until its count");
         }
         loop = file == null ? null : Boolean.TRUE.equals(loop);
+    }
+
+    static String name(String text) {
+        return Values.name(text);
+    }
+
+    public PayloadFormat fileFormat() {
+        return Objects.requireNonNullElse(format, PayloadFormat.CDI);
     }
 
     public boolean loops() {
@@ -61,6 +85,12 @@ public record SourceSpec(
     /** Refuses an endpoint that it does not suit. */
     void check(Sizes sizes) {
         Map<Integer, StreamSpec> streams = sizes.streams();
+        if (receiver != null && !streams.isEmpty()) {
+            throw Binder.invalid("streams", "cannot be declared for a relay, whose payloads keep their own");
+        }
+        if (receiver != null || fileFormat().isContainer()) {
+            return;
+        }
         if (stream != null && !streams.containsKey(stream)) {
             throw Binder.invalid(
                     "source.stream", "is " + stream + ", but the endpoint's streams are " + streams.keySet());

@@ -1,6 +1,7 @@
 package dev.efatx.config;
 
 import dev.efatx.core.Problem;
+import dev.efatx.core.Rate;
 import dev.efatx.core.Values;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -55,6 +56,22 @@ public record StreamSpec(
     /** The size that a long body is cut into; 0 if the format has none. */
     public int usualSize() {
         return video != null ? video.frameBytes() : audio != null ? audio.bytes(AUDIO_DEFAULT_MILLIS) : 0;
+    }
+
+    /** The size of the largest payload; 0 if the format sets none. */
+    public int largestSize() {
+        return audio != null ? audio.bytes(AUDIO_MAX_MILLIS) : usualSize();
+    }
+
+    /** Frames or samples a second; null for ancillary data. */
+    public @Nullable Rate rate() {
+        return video != null ? video.rate() : audio != null ? new Rate(audio.sampleRate(), 1) : null;
+    }
+
+    /** How long a payload of this size lasts; 0 for ancillary data. */
+    public long nanos(int size) {
+        Rate rate = rate();
+        return rate == null ? 0 : rate.nanosAt(audio == null ? 1 : size / audio.groupBytes());
     }
 
     /** Whether payloads follow one another in time, so that two writers would garble the stream. */

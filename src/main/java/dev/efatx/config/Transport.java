@@ -30,6 +30,9 @@ public record Transport(
 
     private static final List<Provider> AUTOMATIC = List.of(Provider.EFA, Provider.TCP, Provider.SOCKETS);
 
+    /** The device that stands for the adapter with the fewest destinations. */
+    public static final String ANY_DEVICE = "any";
+
     /** A provider, or {@code auto}. */
     public record Choice(@Nullable Provider named) {
         static Choice parse(String text) {

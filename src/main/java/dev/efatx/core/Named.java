@@ -24,6 +24,16 @@ public abstract class Named<T> {
         return byName.get(name);
     }
 
+    /** The one that a new resource of this name would replace. With {@code onlyNew}, there must be none. */
+    public final @Nullable T find(String name, boolean onlyNew) {
+        T found = byName.get(Values.name(name));
+        if (found != null && onlyNew) {
+            throw Problem.EXISTS.because("there is already " + (kind.startsWith("e") ? "an " : "a ") + kind + " "
+                    + Values.quote(name) + ": change it, or choose another name");
+        }
+        return found;
+    }
+
     public final T get(String name) {
         T found = byName.get(Values.name(name));
         if (found == null) {

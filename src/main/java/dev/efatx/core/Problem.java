@@ -13,6 +13,7 @@ public enum Problem {
     UNKNOWN_FIELD(400),
     EMPTY_PAYLOAD(400),
     WRONG_SIZE(400),
+    WRONG_FORMAT(400),
     OUT_OF_BOUNDS(400),
     PROVIDER_UNAVAILABLE(400),
     UNAUTHORIZED(401),
@@ -24,8 +25,11 @@ public enum Problem {
     IDLE(408),
     STOPPED(409),
     STREAM_BUSY(409),
+    REPLACED(409),
+    NEEDS_REPLACE(409),
     ADDRESS_IN_USE(409),
     GONE(410),
+    EXISTS(412),
     TOO_LARGE(413),
     QUEUE_FULL(429),
     LIMIT(429),
@@ -62,6 +66,12 @@ public enum Problem {
         return reason.contains("in use")
                 ? ADDRESS_IN_USE.because(what + "the port is already in use; stop what holds it, or choose another")
                 : INVALID.because(what + reason);
+    }
+
+    /** For a patch that changes what cannot change in place. */
+    public static EfatxException needsReplace(String field, String why) {
+        return NEEDS_REPLACE.because(
+                field + " cannot change in place" + why + ": PUT replaces it all, and fails what is pending");
     }
 
     public int status() {

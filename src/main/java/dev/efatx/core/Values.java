@@ -138,6 +138,11 @@ public final class Values {
         return Path.of(matching(text, "[^\\x00]+", "a path"));
     }
 
+    /** An enum's constant as users write it. */
+    public static String word(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
     /** The object without its null fields. */
     public static JsonObject present(JsonObject json) {
         json.getMap().values().removeIf(Objects::isNull);

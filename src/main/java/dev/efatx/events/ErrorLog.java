@@ -28,7 +28,11 @@ final class ErrorLog implements Handler<ErrorReport> {
     @Override
     public synchronized void handle(ErrorReport error) {
         long now = clock.getAsLong();
-        String kind = error.resource() + " " + error.code();
+        String kind = error.resource()
+                + (error.destination() == null || "default".equals(error.destination())
+                        ? ""
+                        : " to " + error.destination())
+                + ": " + error.code();
         Logged last = recent.get(kind);
         if (last != null && now - last.at() < QUIET_NANOS) {
             recent.put(kind, new Logged(last.at(), last.suppressed() + 1));
@@ -39,6 +43,6 @@ final class ErrorLog implements Handler<ErrorReport> {
         }
         recent.put(kind, new Logged(now, 0));
         String repeats = last == null || last.suppressed() == 0 ? "" : " (and " + last.suppressed() + " more like it)";
-        log.accept(Values.printable(error.resource() + ": " + error.code() + ": " + error.describe() + repeats));
+        log.accept(Values.printable(kind + ": " + error.describe() + repeats));
     }
 }

@@ -13,8 +13,19 @@ public record Fault(
         String detail,
         @Nullable String providerText,
         @Nullable String hint,
-        Instant time)
+        Instant time,
+        @Nullable String destination)
         implements ErrorReport {
+    public Fault(
+            String resource,
+            String code,
+            String operation,
+            String detail,
+            @Nullable String providerText,
+            @Nullable String hint,
+            Instant time) {
+        this(resource, code, operation, detail, providerText, hint, time, null);
+    }
 
     public Fault(String resource, String code, String operation, String detail) {
         this(resource, code, operation, detail, null, null, Instant.now());
@@ -23,6 +34,7 @@ public record Fault(
     public JsonObject toJson() {
         return new JsonObject()
                 .put("resource", resource)
+                .put("destination", destination)
                 .put("code", code)
                 .put("operation", operation)
                 .put("detail", detail)

@@ -1,8 +1,9 @@
 package dev.efatx.fabric;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Where channels come from: libfabric, or in tests a stricter or simulated one. Both methods may block. */
+/** Where channels come from: libfabric, or in tests a stricter or simulated one. Its methods may block. */
 public interface Fabric {
     /**
      * What the provider offers on this host.
@@ -10,6 +11,11 @@ public interface Fabric {
      * @throws FabricException if it, or the device, is not here
      */
     Offer describe(Provider provider, @Nullable String device);
+
+    /** The adapters that the provider can use on this host, in its own order. */
+    default List<String> devices(Provider provider) {
+        return List.of(describe(provider, null).link());
+    }
 
     /** Opens a channel with a domain of its own, so that a close that hangs holds up no other. */
     Channel open(Request request);

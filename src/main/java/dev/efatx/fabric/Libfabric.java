@@ -4,9 +4,11 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
@@ -95,7 +97,20 @@ public final class Libfabric implements Fabric {
 
     @Override
     public Offer describe(Provider provider, @Nullable String device) {
-        return offers.computeIfAbsent(new Device(provider, device), _ -> find(provider, device));
+        return offers.computeIfAbsent(new Device(provider, device), _ -> find(provider, device, 0));
+    }
+
+    @Override
+    public List<String> devices(Provider provider) {
+        Set<String> devices =
+                new LinkedHashSet<>(List.of(describe(provider, null).link()));
+        try {
+            for (int skip = 1; ; skip++) {
+                devices.add(find(provider, null, skip).link());
+            }
+        } catch (FabricException noMore) {
+            return List.copyOf(devices);
+        }
     }
 
     @Override
@@ -165,12 +180,14 @@ public final class Libfabric implements Fabric {
         return error.getString(Glue.constant("error.text"));
     }
 
-    private Offer find(Provider provider, @Nullable String device) {
+    private Offer find(Provider provider, @Nullable String device, long skip) {
         Hints hints = Hints.of(provider, loaded());
         return Glue.call(arena -> {
             MemorySegment offer = arena.allocate(Glue.constant("offer"), Long.BYTES);
             MemorySegment error = arena.allocate(Glue.constant("error"), Long.BYTES);
-            if ((int) Glue.DESCRIBE.invokeExact(hints.request(arena, device, null, 0), offer, error) < 0) {
+            MemorySegment request = hints.request(arena, device, null, 0);
+            request.set(java.lang.foreign.ValueLayout.JAVA_LONG, Glue.constant("request.skip"), skip);
+            if ((int) Glue.DESCRIBE.invokeExact(request, offer, error) < 0) {
                 throw new FabricException(
                         "provider " + provider + (device == null ? "" : " on device " + device) + " is not available",
                         "libfabric " + version() + " says: " + text(error),

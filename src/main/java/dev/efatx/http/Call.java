@@ -8,13 +8,14 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * What a request said: the variable parts of its path, its query, and its JSON body (empty unless it is a PUT).
+ * What a request said: the variable parts of its path, its query, and its JSON body (empty unless it is a PUT or a PATCH).
  *
+ * @param onlyNew whether it has {@code If-None-Match: *}
  * @param gone completes if the client hangs up
  */
-public record Call(Map<String, String> path, Fields query, JsonObject body, Future<Void> gone) {
+public record Call(Map<String, String> path, Fields query, JsonObject body, boolean onlyNew, Future<Void> gone) {
     public Call(Map<String, String> path, Fields query, JsonObject body) {
-        this(path, query, body, Promise.<Void>promise().future());
+        this(path, query, body, false, Promise.<Void>promise().future());
     }
 
     public String path(String variable) {

@@ -114,8 +114,16 @@ public final class Dispatcher {
         return switch (route.action()) {
             case Route.Raw raw -> raw.handler().apply(context, new Call(path, query, new JsonObject()));
             case Route.Json json ->
-                (route.method().equals(HttpMethod.PUT) ? body(request) : Future.succeededFuture(new JsonObject()))
-                        .compose(body -> json.handler().apply(new Call(path, query, body, gone.future())))
+                (route.method().equals(HttpMethod.PUT) || route.method().equals(HttpMethod.PATCH)
+                                ? body(request)
+                                : Future.succeededFuture(new JsonObject()))
+                        .compose(body -> json.handler()
+                                .apply(new Call(
+                                        path,
+                                        query,
+                                        body,
+                                        "*".equals(request.getHeader(HttpHeaders.IF_NONE_MATCH)),
+                                        gone.future())))
                         .onSuccess(answer -> answer(context, answer));
         };
     }

@@ -13,9 +13,11 @@ import dev.efatx.node.Resources;
 import dev.efatx.tx.EndpointHandle;
 import dev.efatx.tx.path.State;
 import io.vertx.core.Future;
+import io.vertx.core.http.HttpMethod;
 import io.vertx.core.json.JsonObject;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Collectors;
 
 /** Creates, reads, steers and deletes endpoints. */
 public final class EndpointRoutes {
@@ -34,6 +36,13 @@ public final class EndpointRoutes {
                 Route.json(GET, "/v1/endpoints", _ -> resources.endpointViews().map(Answer::ok)),
                 Route.json(GET, ENDPOINT, this::read, "waitFor", "timeout"),
                 Route.json(PUT, ENDPOINT, this::put),
+                Route.json(
+                        HttpMethod.PATCH,
+                        ENDPOINT,
+                        call -> resources
+                                .patchEndpoint(call.path("name"), call.body(), Caller.HTTP)
+                                .compose(EndpointHandle::view)
+                                .map(Answer::ok)),
                 Route.json(
                         DELETE,
                         ENDPOINT,
@@ -62,7 +71,8 @@ public final class EndpointRoutes {
 
     private Future<Answer> put(Call call) {
         return resources
-                .putEndpoint(Values.name(call.path("name")), EndpointSpec.read(call.body()), Caller.HTTP)
+                .putEndpoint(
+                        Values.name(call.path("name")), EndpointSpec.read(call.body()), Caller.HTTP, call.onlyNew())
                 .compose(put -> put.resource().view().map(view -> Answer.put(put, view)));
     }
 
@@ -81,7 +91,13 @@ public final class EndpointRoutes {
                     ? ": " + error.getString("detail")
                     : wanted == State.CONNECTED
                             ? ": is a receiver listening on "
-                                    + view.getJsonObject("spec").getString("remote") + "?"
+                                    + view.getJsonObject("destinations").stream()
+                                            .map(each -> (JsonObject) each.getValue())
+                                            .filter(each ->
+                                                    !each.getString("state").equals("connected"))
+                                            .map(each -> each.getString("remote"))
+                                            .collect(Collectors.joining(" and "))
+                                    + "?"
                             : "";
             return Answer.problem(
                     Problem.TIMEOUT,

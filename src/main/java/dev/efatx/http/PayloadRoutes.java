@@ -35,10 +35,10 @@ import java.util.function.Function;
  */
 public final class PayloadRoutes {
     private static final String[] PAYLOAD_QUERY = {
-        "flush", "wait", "stream", "timestamp", "userData", "region", "offset", "length"
+        "flush", "wait", "stream", "timestamp", "userData", "region", "offset", "length", "format"
     };
     private static final String[] STREAM_QUERY = {
-        "payloadSize", "rate", "pace", "flush", "stream", "timestamp", "userData"
+        "payloadSize", "rate", "pace", "flush", "stream", "timestamp", "userData", "format", "whenBusy"
     };
 
     private final Resources resources;
@@ -73,12 +73,7 @@ public final class PayloadRoutes {
                     query.size("payloadSize", Integer.MAX_VALUE),
                     new Upload.Pacing(query.optional("rate", Rate::parse), query.flag("pace", true)),
                     SendQuery.read(query));
-            return pump(context.request(), writer, upload).result().map(stats -> {
-                if (stats.error() != null && stats.failed() == 0) {
-                    endpoint.refused(stats.error());
-                }
-                return answer(stats);
-            });
+            return pump(context.request(), writer, upload).result().map(PayloadRoutes::answer);
         });
     }
 

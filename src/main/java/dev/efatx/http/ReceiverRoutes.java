@@ -5,7 +5,6 @@ import static io.vertx.core.http.HttpMethod.GET;
 import static io.vertx.core.http.HttpMethod.PUT;
 
 import dev.efatx.config.ReceiverSpec;
-import dev.efatx.config.StreamSpec;
 import dev.efatx.core.Problem;
 import dev.efatx.core.Values;
 import dev.efatx.node.Caller;
@@ -13,6 +12,7 @@ import dev.efatx.node.Resources;
 import dev.efatx.rx.ReceiverHandle;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.RoutingContext;
 import java.util.List;
@@ -43,39 +43,61 @@ public final class ReceiverRoutes {
                                 .map(Answer::ok)),
                 Route.json(PUT, RECEIVER, this::put),
                 Route.json(
+                        HttpMethod.PATCH,
+                        RECEIVER,
+                        call -> resources
+                                .patchReceiver(call.path("name"), call.body(), Caller.HTTP)
+                                .compose(ReceiverHandle::view)
+                                .map(Answer::ok)),
+                Route.json(
                         DELETE,
                         RECEIVER,
                         call -> resources.deleteReceiver(call.path("name")).map(Answer.NO_CONTENT)),
-                Route.raw(GET, RECEIVER + "/stream", this::watch, "stream"));
+                Route.raw(GET, RECEIVER + "/stream", this::watch, "stream", "format", "lossless"),
+                Route.raw(GET, RECEIVER + "/socket", this::listen, "stream", "format", "lossless"));
     }
 
     private Future<Answer> put(Call call) {
         return resources
-                .putReceiver(Values.name(call.path("name")), ReceiverSpec.read(call.body()), Caller.HTTP)
+                .putReceiver(
+                        Values.name(call.path("name")), ReceiverSpec.read(call.body()), Caller.HTTP, call.onlyNew())
                 .compose(put -> put.resource().view().map(view -> Answer.put(put, view)));
     }
 
     private Future<?> watch(RoutingContext context, Call call) {
-        ReceiverHandle receiver = resources.receivers().get(call.path("name"));
         HttpServerResponse response = context.response();
-        StreamReader reader = new StreamReader(
-                context.vertx().getOrCreateContext(),
-                context.request(),
-                call.query().optional("stream", StreamSpec::id));
+        StreamReader reader = reader(context, call);
+        context.addEndHandler(_ -> reader.leave());
+        context.request().resume();
+        // Whoever has the head knows that it will miss nothing that is sent from now on.
+        return reader.attach().onSuccess(_ -> {
+            response.setChunked(true)
+                    .putHeader(HttpHeaders.CONTENT_TYPE, "application/octet-stream")
+                    .putHeader("X-Content-Type-Options", "nosniff")
+                    .writeHead();
+            reader.start(new ReaderConnection.Body(response));
+        });
+    }
+
+    private Future<?> listen(RoutingContext context, Call call) {
+        StreamReader reader = reader(context, call);
+        return reader.attach()
+                .compose(_ -> SocketRoutes.upgrade(context.request(), "GET /stream"))
+                .onFailure(_ -> reader.leave())
+                .onSuccess(socket -> {
+                    socket.frameHandler(_ -> {}).exceptionHandler(_ -> {}).closeHandler(_ -> reader.leave());
+                    reader.start(new ReaderConnection.Socket(socket));
+                });
+    }
+
+    private StreamReader reader(RoutingContext context, Call call) {
         if (readers >= MAX_READERS) {
             throw Problem.LIMIT.because(
                     "there are already " + MAX_READERS + " readers of streams, which is the limit: close one");
         }
+        StreamReader reader =
+                new StreamReader(context, resources.receivers().get(call.path("name")), call.query(), () -> readers--);
         readers++;
-        context.addEndHandler(_ -> {
-            readers--;
-            receiver.detach(reader, "the reader has gone");
-        });
-        context.request().resume();
-        response.setChunked(true)
-                .putHeader(HttpHeaders.CONTENT_TYPE, "application/octet-stream")
-                .putHeader("X-Content-Type-Options", "nosniff");
-        // Whoever has the head knows that it will miss nothing that is sent from now on.
-        return receiver.attach(reader).onSuccess(_ -> response.writeHead());
+        return reader;
     }
 }

@@ -48,7 +48,7 @@ public final class RegionRoutes {
 
     private Future<Answer> put(Call call) {
         return resources
-                .putRegion(Values.name(call.path("name")), RegionSpec.read(call.body()), Caller.HTTP)
+                .putRegion(Values.name(call.path("name")), RegionSpec.read(call.body()), Caller.HTTP, call.onlyNew())
                 .map(put -> Answer.put(put, put.resource().toJson()));
     }
 }

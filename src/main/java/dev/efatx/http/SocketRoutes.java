@@ -43,7 +43,13 @@ public final class SocketRoutes {
 
     public List<Route> routes() {
         return List.of(Route.raw(
-                HttpMethod.GET, EndpointRoutes.ENDPOINT + "/socket", this::open, "flush", "stream", "userData"));
+                HttpMethod.GET,
+                EndpointRoutes.ENDPOINT + "/socket",
+                this::open,
+                "flush",
+                "stream",
+                "userData",
+                "format"));
     }
 
     /** Upgrades a request. At shutdown the socket closes without waiting for the client to agree. */

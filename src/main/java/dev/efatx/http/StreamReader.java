@@ -1,45 +1,110 @@
 package dev.efatx.http;
 
+import dev.efatx.api.EfatxException;
+import dev.efatx.config.Fields;
+import dev.efatx.config.PayloadFormat;
+import dev.efatx.config.StreamSpec;
+import dev.efatx.core.Problem;
 import dev.efatx.core.VertxInternals;
+import dev.efatx.media.Encoded;
+import dev.efatx.media.Encoder;
+import dev.efatx.memory.Heap;
+import dev.efatx.rx.ReceiverHandle;
 import dev.efatx.rx.output.Handover;
 import dev.efatx.rx.output.Output;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.http.HttpServerRequest;
+import io.vertx.ext.web.RoutingContext;
 import java.nio.ByteBuffer;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** One client of a receiver's stream. It copies from the receiver's buffer a slice at a time, as its socket takes them. */
+/** One client of a receiver's payloads. It copies from the receiver's buffer a slice at a time, as its socket takes them. */
 final class StreamReader implements Output {
+    private static final Logger LOG = LoggerFactory.getLogger(StreamReader.class);
     private static final int SLICE_BYTES = 64 * 1024;
 
     private final Context context;
     private final HttpServerRequest request;
+    private final ReceiverHandle receiver;
     private final @Nullable Integer stream;
+    private final PayloadFormat format;
+    private final boolean lossless;
+    private final String name;
+    private final Runnable onGone;
+    private final AtomicLong written = new AtomicLong();
 
     // These belong to the context.
+    private @Nullable ReaderConnection connection;
+    private Encoder encoder;
     private @Nullable Handover payloads;
+    private @Nullable Encoded current;
+    private @Nullable String refusal;
     private int next;
-    private ByteBuffer rest = ByteBuffer.allocate(0);
+    private boolean gone;
+    private boolean closed;
 
-    StreamReader(Context context, HttpServerRequest request, @Nullable Integer stream) {
-        this.context = context;
-        this.request = request;
-        this.stream = stream;
+    StreamReader(RoutingContext routing, ReceiverHandle receiver, Fields query, Runnable onGone) {
+        this.receiver = receiver;
+        this.onGone = onGone;
+        context = routing.vertx().getOrCreateContext();
+        request = routing.request();
+        stream = query.optional("stream", StreamSpec::id);
+        format = query.get("format", PayloadFormat::parse, PayloadFormat.CDI);
+        lossless = query.flag("lossless", false);
+        name = "the " + (lossless ? "lossless " : "") + "reader at " + request.remoteAddress();
+        encoder = new Encoder(format, true);
+    }
+
+    Future<Void> attach() {
+        return receiver.attach(this);
+    }
+
+    void start(ReaderConnection opened) {
+        connection = opened;
+        if (opened.hasMessages() && (format == PayloadFormat.CDI || format == PayloadFormat.RECORDS)) {
+            // Its lines tell of a change of format.
+            encoder = new Encoder(PayloadFormat.CDI, false);
+        }
+        if (closed) {
+            opened.end("the receiver has closed");
+        }
+        pump();
+    }
+
+    /** The client has gone, or was refused. */
+    void leave() {
+        if (!gone) {
+            gone = true;
+            onGone.run();
+            receiver.detach(this, name + " has left");
+        }
     }
 
     @Override
     public boolean isLossless() {
-        return false;
+        return lossless;
     }
 
     @Override
     public boolean wants(int id) {
         return stream == null || stream == id;
+    }
+
+    @Override
+    public PayloadFormat format() {
+        return format;
+    }
+
+    @Override
+    public String client() {
+        return name;
     }
 
     @Override
@@ -53,7 +118,7 @@ final class StreamReader implements Output {
 
     @Override
     public long progress() {
-        return 0;
+        return written.get();
     }
 
     /** A response that cannot end on a payload's boundary is broken off, so that its client can tell. */
@@ -61,11 +126,16 @@ final class StreamReader implements Output {
     public Future<Void> close() {
         Promise<Void> stopped = Promise.promise();
         context.runOnContext(_ -> {
+            closed = true;
             if (payloads != null) {
-                finish();
+                finish(name + " has left");
                 var _ = VertxInternals.handlerContext(request.connection()).close();
-            } else if (!request.response().closed()) {
-                request.response().end();
+            } else if (connection != null) {
+                if (!gone && !connection.hasMessages()) {
+                    connection.add(null, encoder.trailer(), true);
+                    connection.flush();
+                }
+                connection.end(Objects.requireNonNullElse(refusal, "the receiver has closed"));
             }
             stopped.complete();
         });
@@ -74,25 +144,67 @@ final class StreamReader implements Output {
 
     private void pump() {
         Handover some = payloads;
-        if (some == null) {
+        ReaderConnection to = connection;
+        if (some == null || to == null || gone) {
             return;
         }
-        ByteBuf slice = Unpooled.buffer(Math.min(SLICE_BYTES, 256 + rest.remaining()), SLICE_BYTES);
-        while (slice.maxWritableBytes() > 0 && (rest.hasRemaining() || next < some.size())) {
-            rest = rest.hasRemaining() ? rest : some.bytes(next++);
-            int length = Math.min(rest.remaining(), slice.maxWritableBytes());
-            slice.writeBytes(rest.slice(rest.position(), length));
-            rest.position(rest.position() + length);
+        if (refusal != null || (current == null && next == some.size())) {
+            finish(refusal == null ? null : name + " was ended: " + refusal);
+            if (refusal != null) {
+                receiver.detach(this, name + " was ended: " + refusal);
+            }
+            return;
         }
-        if (slice.isReadable()) {
-            request.response().write(VertxInternals.buffer(slice)).onSuccess(_ -> context.runOnContext(_ -> pump()));
-        } else {
-            finish();
-        }
+        int first = next;
+        int length = fill(some, to);
+        int whole = next;
+        to.flush()
+                .onSuccess(_ -> context.runOnContext(_ -> {
+                    if (some.equals(payloads)) {
+                        written.addAndGet(length);
+                        IntStream.range(first, whole)
+                                .filter(i -> !some.isCancelled(i))
+                                .forEach(some::written);
+                        pump();
+                    }
+                }));
     }
 
-    private void finish() {
-        Objects.requireNonNull(payloads).finish(null);
+    /** Adds about a slice, and returns how much. */
+    private int fill(Handover some, ReaderConnection to) {
+        int length = 0;
+        while (length < SLICE_BYTES && next < some.size()) {
+            String line = null;
+            if (current == null && lossless && some.isCancelled(next)) {
+                next++;
+                continue;
+            }
+            if (current == null) {
+                try {
+                    current = some.encode(next, encoder);
+                } catch (EfatxException e) {
+                    refusal = Problem.detail(e);
+                    LOG.info("ended {}: {}", name, refusal);
+                    break;
+                }
+                line = to.hasMessages()
+                        ? encoder.line(some.info(next), some.transmitter(next), some.missed(next), current.remaining())
+                        : null;
+            }
+            ByteBuffer part = ByteBuffer.allocate(Math.min(current.remaining(), SLICE_BYTES));
+            current.read(part);
+            length += Math.max(part.position(), Heap.MIN_BLOCK);
+            to.add(line, part.flip(), current.remaining() == 0);
+            if (current.remaining() == 0) {
+                current = null;
+                next++;
+            }
+        }
+        return length;
+    }
+
+    private void finish(@Nullable String error) {
+        Objects.requireNonNull(payloads).finish(error);
         payloads = null;
     }
 }

@@ -20,7 +20,7 @@ final class Bars implements Generator {
     private final byte[] twoLines;
 
     /** Bars for payloads of {@code size} bytes: one frame, or for raw payloads as many lines as fit. */
-    Bars(Format.Video video, int size) {
+    Bars(Format.Video video, int size, boolean black) {
         this.video = video;
         this.size = size;
         lineBytes = video.lineBytes();
@@ -29,7 +29,11 @@ final class Bars implements Generator {
         for (int at = 0; at < twoLines.length; at += video.groupBytes()) {
             int pixel = at % lineBytes / video.groupBytes() * video.groupPixels();
             System.arraycopy(
-                    group(COLOURS[pixel * COLOURS.length / video.width()]), 0, twoLines, at, video.groupBytes());
+                    group(black ? 0 : COLOURS[pixel * COLOURS.length / video.width()]),
+                    0,
+                    twoLines,
+                    at,
+                    video.groupBytes());
         }
     }
 

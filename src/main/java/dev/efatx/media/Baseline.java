@@ -1,15 +1,20 @@
 package dev.efatx.media;
 
+import dev.efatx.api.EfatxException;
+import dev.efatx.config.Binder;
 import dev.efatx.config.Format;
 import dev.efatx.config.StreamSpec;
 import dev.efatx.wire.ExtraData.Config;
+import io.vertx.core.json.JsonObject;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
-/** Spells a stream's configuration as CDI's baseline profiles do. */
+/** Spells a stream's configuration as CDI's baseline profiles do, and reads it back. */
 public final class Baseline {
     /** An identifier that receivers compare; nothing fetches it. */
     private static final String URI = "https://cdi.elemental.com/specs/baseline-";
@@ -51,6 +56,47 @@ public final class Baseline {
             case Format.Ancillary _ -> "ancillary-data";
         };
         return new Config(URI + kind, items.stream().collect(Collectors.joining("; ", "", ";")));
+    }
+
+    /** What a transmitter's configuration declares; null if it is none, or is nothing that efatx could declare. */
+    public static @Nullable StreamSpec parse(@Nullable Config config) {
+        if (config == null || !config.uri().startsWith(URI)) {
+            return null;
+        }
+        String kind = config.uri().substring(URI.length()).replace("ancillary-data", "ancillary");
+        JsonObject fields = new JsonObject();
+        for (String item : config.text().split(";", -1)) {
+            String name = item.replaceFirst("=.*", "").strip().toLowerCase(Locale.ROOT);
+            String given =
+                    item.contains("=") ? item.substring(item.indexOf('=') + 1).strip() : "true";
+            String value = PROFILE_1.entrySet().stream()
+                    .filter(entry -> entry.getValue().equals(given))
+                    .map(Map.Entry::getKey)
+                    .findFirst()
+                    .orElse(given);
+            switch (name) {
+                case "exactframerate" -> fields.put("rate", value);
+                case "rate" -> fields.put("sampleRate", value.replace("kHz", "000"));
+                case "order" -> fields.put(name, value.replaceAll("SMPTE2110\\.|[()]", ""));
+                case "width",
+                        "height",
+                        "sampling",
+                        "depth",
+                        "colorimetry",
+                        "interlace",
+                        "segmented",
+                        "tcs",
+                        "range",
+                        "par",
+                        "language" -> fields.put(name, value);
+                default -> {}
+            }
+        }
+        try {
+            return Binder.read(JsonObject.of(kind, fields), StreamSpec.class);
+        } catch (EfatxException e) {
+            return null;
+        }
     }
 
     private static void describe(Format.Video video, Map<String, String> spelling, List<String> items) {

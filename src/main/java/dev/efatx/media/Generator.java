@@ -3,6 +3,7 @@ package dev.efatx.media;
 import dev.efatx.config.EndpointSpec;
 import dev.efatx.config.Format;
 import dev.efatx.config.SourceSpec;
+import dev.efatx.config.StreamSpec;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -23,15 +24,22 @@ public interface Generator {
             return new Counter(stream, size);
         }
         return switch (format) {
-            case null -> new Bars(EndpointSpec.RAW_BARS, size);
-            case Format.Video video -> new Bars(video, size);
+            case null -> new Bars(EndpointSpec.RAW_BARS, size, false);
+            case Format.Video video -> new Bars(video, size, false);
             case Format.Audio audio -> new Tone(audio, size);
-            case Format.Ancillary _ -> new NoAncillaryPackets(size);
+            case Format.Ancillary _ -> new Zeros(size);
         };
     }
 
-    /** Ancillary data whose packet count is zero. */
-    record NoAncillaryPackets(int size) implements Generator {
+    /** What stands in for a stream's payloads: bars or black, and silence. It needs no stamp. */
+    static Generator still(StreamSpec stream, boolean bars) {
+        return stream.video() != null
+                ? new Bars(stream.video(), stream.usualSize(), !bars)
+                : new Zeros(stream.usualSize());
+    }
+
+    /** Silence, or ancillary data without packets. */
+    record Zeros(int size) implements Generator {
         @Override
         public void prepare(ByteBuffer out, int at) {
             out.put(at, new byte[size]);

@@ -3,173 +3,319 @@ package dev.efatx.media;
 import dev.efatx.config.Format;
 import dev.efatx.config.StreamSpec;
 import dev.efatx.core.Rate;
-import java.util.HashMap;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one time origin of an endpoint's streams. Each counts frames or samples from it, so sound stays with picture
- * and nothing drifts. Times called {@code now} are monotonic nanoseconds; timestamps are TAI.
+ * An endpoint's one time line, which stamps and paces all its streams. Video lies on the SMPTE ST 2059 frame grid.
+ * It reads no clock: {@code now} is monotonic nanoseconds, and {@code tai} the host's time of day at that moment.
  */
 public final class Timeline {
-    /** Streams that begin this close together begin at the same instant. */
-    private static final long TOGETHER_NANOS = TimeUnit.SECONDS.toNanos(3);
+    /** How close uploads must begin to share an origin, and how far a live time line may be from the clock. */
+    public static final long TOLERANCE = TimeUnit.MILLISECONDS.toNanos(500);
 
-    /** One stream's place. */
-    private static final class Lane {
-        final Rate rate;
+    /** Times that differ by less are the same: containers round theirs to a millisecond. */
+    public static final long JITTER = TimeUnit.MILLISECONDS.toNanos(2);
 
-        /** The bytes of one sample of every channel; 0 where a payload is one unit. */
-        final int sampleBytes;
+    /** One stream's place, whoever writes it. */
+    static final class Lane {
+        final @Nullable StreamSpec spec;
 
-        long position;
+        /** The timestamp of its last payload, the time at which that ends, and when it was stamped. */
+        long last;
+
+        long end;
         long usedAt;
-        int writers;
 
-        Lane(Rate rate, int sampleBytes) {
-            this.rate = rate;
-            this.sampleBytes = sampleBytes;
-        }
+        /** Stamps payloads that come one by one. */
+        @Nullable
+        Run singles;
 
-        long nanos() {
-            return rate.nanosAt(position);
+        Lane(@Nullable StreamSpec spec) {
+            this.spec = spec;
         }
     }
 
-    private final Map<Integer, Lane> lanes = new HashMap<>();
-    private boolean started;
-    private long origin;
-    private long taiOrigin;
+    /** Runs that count from one origin. */
+    static final class Group {
+        final long askedAt;
+        final Set<Integer> streams = new HashSet<>();
 
-    /** Ancillary data counts the frames of the first video stream, if there is one. */
-    public Timeline(Map<Integer, StreamSpec> streams) {
-        Rate frames = streams.values().stream()
-                .map(StreamSpec::format)
-                .filter(Format.Video.class::isInstance)
-                .map(video -> ((Format.Video) video).rate())
-                .findFirst()
-                .orElse(null);
-        streams.forEach((id, stream) -> {
-            switch (stream.format()) {
-                case Format.Video video -> lanes.put(id, new Lane(video.rate(), 0));
-                case Format.Audio audio -> lanes.put(id, new Lane(new Rate(audio.sampleRate(), 1), audio.groupBytes()));
-                case Format.Ancillary _ -> {
-                    if (frames != null) {
-                        lanes.put(id, new Lane(frames, 0));
-                    }
-                }
-            }
-        });
+        /** 0 until the first of them has a payload. */
+        long origin;
+
+        Group(long askedAt) {
+            this.askedAt = askedAt;
+        }
+    }
+
+    private final Map<Integer, Lane> lanes = new TreeMap<>();
+    private final List<Run> runs = new ArrayList<>();
+    private final LongConsumer onDiscontinuity;
+    private @Nullable Group newest;
+    private @Nullable Lane video;
+    private boolean live;
+    private boolean held;
+
+    /** TAI less the monotonic time, as of the last start or step. */
+    private long clock;
+
+    /** How far an unpaced run has left the time line ahead of the clock. */
+    private long lead;
+
+    /** The listener hears by how much a live time line has jumped. */
+    public Timeline(LongConsumer onDiscontinuity) {
+        this.onDiscontinuity = onDiscontinuity;
+    }
+
+    public void live(boolean now) {
+        live = now;
+        lead = now ? 0 : lead;
+    }
+
+    /** Makes streams known ahead of their payloads. The video stream with the lowest id gives the frame grid. */
+    public void declare(Map<Integer, StreamSpec> streams) {
+        lanes.keySet().retainAll(streams.keySet());
+        newest = null;
+        video = null;
+        new TreeMap<>(streams).forEach(this::lane);
     }
 
     /**
-     * A clock for a run of payloads on one stream.
+     * Begins one writer's payloads, at the time of its request.
      *
-     * @param rate payloads a second; null for the stream's own, if it has one
+     * @param rate payloads a second; null for the streams' own
      * @param paced false to send without waiting; timestamps advance all the same
      */
-    public Track track(int stream, @Nullable Rate rate, boolean paced) {
-        return new Track(lanes.get(stream), rate, paced);
+    public Run begin(List<Integer> streams, @Nullable Rate rate, boolean paced, long now) {
+        Group group = newest;
+        if (group == null || now - group.askedAt > TOLERANCE || !Collections.disjoint(group.streams, streams)) {
+            group = new Group(now);
+        }
+        newest = group;
+        group.streams.addAll(streams);
+        Run run = new Run(this, group, streams, rate, paced);
+        runs.add(run);
+        return run;
     }
 
-    /** The timestamp of a payload that comes on its own. It follows the stream's last, unless that was long ago. */
-    public long stamp(int stream, int size, long now, long taiNow) {
-        Lane lane = lanes.get(stream);
-        if (lane == null) {
-            return taiNow;
+    /**
+     * The timestamp of a payload that comes on its own. Video and audio follow the stream's last, unless that was long ago.
+     *
+     * @param field 1 or 2 if ancillary data says which it is for, else 0
+     */
+    public long stamp(int stream, @Nullable StreamSpec spec, int size, int field, long now, long tai) {
+        if (spec == null) {
+            return tai;
         }
-        if (lane.position == 0 || now - lane.usedAt > TOGETHER_NANOS) {
-            join(
-                    lane,
-                    now,
-                    taiNow,
-                    lanes.values().stream()
-                            .anyMatch(other ->
-                                    other.writers > 0 || (other.position > 0 && now - other.usedAt <= TOGETHER_NANOS)));
+        Lane lane = lane(stream, spec);
+        if (!spec.isContinuous()) {
+            return ancillary(lane, field, now, tai);
         }
-        return advance(lane, size, now);
+        endIdleSingles(now);
+        if (lane.singles == null) {
+            lane.singles = begin(List.of(stream), null, false, now);
+        }
+        Run singles = lane.singles;
+        singles.place(stream, spec, null, now, tai);
+        return singles.take(size, now);
     }
 
-    private void join(Lane lane, long now, long taiNow, boolean othersRunning) {
-        if (started && lane.position == 0 && now - origin <= TOGETHER_NANOS) {
-            return;
-        }
-        if (started && othersRunning) {
-            lane.position = Math.max(lane.position, lane.rate.countAt(now - origin));
-            return;
-        }
-        // Timestamps never go back, even if an unpaced run has taken them past the present.
-        taiOrigin = Math.max(
-                taiNow,
-                taiOrigin + lanes.values().stream().mapToLong(Lane::nanos).max().orElse(0));
-        origin = now;
-        started = true;
-        lanes.values().forEach(each -> each.position = 0);
+    /** There is no peer, and so no clock. The next payload brings all streams to the present, so that they do not catch up. */
+    public void hold() {
+        held = true;
     }
 
-    private long advance(Lane lane, int size, long now) {
-        long timestamp = taiOrigin + lane.nanos();
-        lane.position += lane.sampleBytes == 0 ? 1 : size / lane.sampleBytes;
+    /** The time line's present. */
+    public long present(long now, long tai) {
+        followClock(now, tai);
+        return present(now);
+    }
+
+    /** Somebody else has sent a stream's payloads up to this time. */
+    public void occupy(int stream, StreamSpec spec, long timestamp, int size, long now) {
+        Lane lane = lane(stream, spec);
+        lane.last = timestamp;
+        lane.end = timestamp + spec.nanos(size);
         lane.usedAt = now;
-        return timestamp;
     }
 
-    /** The times of one writer's payloads. */
-    public final class Track {
-        private final @Nullable Lane lane;
-        private final @Nullable Rate rate;
-        private final boolean paced;
-        private boolean running;
-        private long start;
-        private long taiStart;
-        private long count;
+    long present(long now) {
+        return now + clock + lead;
+    }
 
-        private Track(@Nullable Lane lane, @Nullable Rate rate, boolean paced) {
-            this.lane = lane;
-            this.rate = rate;
-            this.paced = paced;
+    boolean isLive() {
+        return live;
+    }
+
+    Lane lane(int stream, @Nullable StreamSpec spec) {
+        Lane lane = lanes.get(stream);
+        if (spec == null) {
+            return new Lane(null);
         }
-
-        public boolean isPaced() {
-            return paced && (rate != null || lane != null);
+        if (lane == null || (lane.spec != spec && !spec.equals(lane.spec))) {
+            lane = new Lane(spec);
+            lanes.put(stream, lane);
+            video = null;
         }
+        if (video == null) {
+            video = lanes.values().stream()
+                    .filter(each -> each.spec != null && each.spec.video() != null)
+                    .findFirst()
+                    .orElse(null);
+        }
+        return lane;
+    }
 
-        /** Starts the clock, unless it is running: call it when a payload is ready. */
-        public void start(long now, long taiNow) {
+    /** The rate of the frame grid, if there is video. */
+    @Nullable
+    Rate frames() {
+        return video == null || video.spec == null ? null : video.spec.rate();
+    }
+
+    /** Ancillary data has a payload for each field. */
+    @Nullable
+    Rate fields() {
+        Format.Video format = video == null || video.spec == null ? null : video.spec.video();
+        return format == null
+                ? null
+                : new Rate(
+                        format.rate().numerator() * (format.interlace() ? 2 : 1),
+                        format.rate().denominator());
+    }
+
+    /** Rounded away from zero, so that video which moves by it stays on the grid. */
+    long wholeFrames(long nanos) {
+        Rate frames = frames();
+        return frames == null ? nanos : Long.signum(nanos) * frames.nanosAt(frames.countAt(Math.abs(nanos) - 1));
+    }
+
+    /** The frame or field that is current: that of the video if it is running, else the clock's. */
+    long ancillary(Lane lane, int field, long now, long tai) {
+        Rate fields = fields();
+        if (video == null || fields == null) {
+            return tai;
+        }
+        if (isIdle(video, now)) {
+            return fields.nanosAt(fields.current(tai));
+        }
+        boolean second = !fields.equals(frames())
+                && (field == 0 ? lane.last >= video.last && lane.last < video.end : field == 2);
+        lane.last = fields.nanosAt(fields.nearest(video.last) + (second ? 1 : 0));
+        return lane.last;
+    }
+
+    /** The video's last frame, unless that is ahead of the present or long past. */
+    long currentFrame(long now) {
+        return video == null || isIdle(video, now) ? present(now) : Math.min(video.last, present(now));
+    }
+
+    /** Gives a group its origin. One that follows a predecessor begins where that ended. */
+    void start(Group group, List<Integer> streams, boolean paced, Run.Sequel sequel, long now, long tai) {
+        endIdleSingles(now);
+        boolean idle = runs.stream().noneMatch(Run::isStarted);
+        List<Lane> own =
+                streams.stream().map(lanes::get).filter(Objects::nonNull).toList();
+        List<Lane> considered =
+                own.isEmpty() || (idle && sequel == Run.Sequel.NONE) ? List.copyOf(lanes.values()) : own;
+        long end = considered.stream().mapToLong(lane -> lane.end).max().orElse(0);
+        boolean follows =
+                sequel != Run.Sequel.NONE && end > 0 && (sequel == Run.Sequel.WAITED || end > present(now) - TOLERANCE);
+        if (idle && !follows) {
+            clock = tai - now;
+            lead = 0;
+        }
+        Rate frames = follows && considered.stream().noneMatch(lane -> lane.spec != null && lane.spec.video() != null)
+                ? null
+                : frames();
+        long from = follows ? end : Math.max(end, present(now));
+        group.origin = frames == null
+                ? from
+                : frames.nanosAt(Math.max(
+                        frames.countAt(end - JITTER),
+                        follows ? 0 : paced ? frames.countAt(from) : frames.current(from)));
+        if (idle && !follows && !live && end - present(now) > TOLERANCE) {
+            lead = group.origin - present(now);
+        }
+    }
+
+    /** Whether a hold has just ended. */
+    boolean resume() {
+        boolean was = held;
+        held = false;
+        return was;
+    }
+
+    /** Moves all streams together, or one run alone if another is on time and would be pushed off it. */
+    void move(Run run, long nanos, boolean alone, long now) {
+        long delta = wholeFrames(nanos);
+        if (alone && runs.stream().anyMatch(other -> other != run && other.isOnTime(now))) {
+            Group own = new Group(now);
+            own.origin = run.group().origin + delta;
+            run.regroup(own);
+            run.lanes().forEach(lane -> lane.end += Math.min(0, delta));
+        } else {
+            shift(delta, Math.min(0, delta));
+        }
+    }
+
+    void jumped(long nanos) {
+        onDiscontinuity.accept(nanos);
+    }
+
+    void ended(Run run) {
+        runs.remove(run);
+        held &= !runs.isEmpty();
+    }
+
+    /** A step of the host's clock moves a live or idle time line with it. Any other keeps counting until it is idle. */
+    void followClock(long now, long tai) {
+        long step = tai - now - clock;
+        if (Math.abs(step) <= TOLERANCE) {
+            return;
+        }
+        endIdleSingles(now);
+        boolean running = runs.stream().anyMatch(Run::isStarted);
+        if (live || !running) {
+            shift(wholeFrames(step), wholeFrames(step));
+            clock += step;
             if (running) {
-                return;
-            }
-            running = true;
-            start = now;
-            taiStart = taiNow;
-            count = 0;
-            if (lane != null) {
-                join(lane, now, taiNow, lanes.values().stream().anyMatch(other -> other.writers > 0));
-                lane.writers++;
+                jumped(step);
             }
         }
+    }
 
-        /** Stops the clock. After the next {@link #start}, payloads follow the present and do not catch up. */
-        public void stop() {
-            if (running && lane != null) {
-                lane.writers--;
-            }
-            running = false;
+    private void shift(long origins, long ends) {
+        runs.stream()
+                .map(Run::group)
+                .distinct()
+                .filter(group -> group.origin != 0)
+                .forEach(group -> group.origin += origins);
+        for (Lane lane : lanes.values()) {
+            lane.end += lane.end == 0 ? 0 : ends;
+            lane.last += lane.last == 0 ? 0 : ends;
         }
+    }
 
-        /** When the next payload is due; 0 if it need not wait. */
-        public long dueAt() {
-            if (!paced || !running) {
-                return 0;
+    private void endIdleSingles(long now) {
+        for (Lane lane : lanes.values()) {
+            if (lane.singles != null && lane.singles.isStarted() && isIdle(lane, now)) {
+                runs.remove(lane.singles);
+                lane.singles = null;
             }
-            return rate != null ? start + rate.nanosAt(count) : lane != null ? origin + lane.nanos() : 0;
         }
+    }
 
-        /** Takes the next payload's timestamp. */
-        public long next(int size, long now, long taiNow) {
-            long number = count++;
-            return lane != null ? advance(lane, size, now) : rate != null ? taiStart + rate.nanosAt(number) : taiNow;
-        }
+    private static boolean isIdle(Lane lane, long now) {
+        return lane.end == 0 || now - lane.usedAt > TOLERANCE + lane.end - lane.last;
     }
 }

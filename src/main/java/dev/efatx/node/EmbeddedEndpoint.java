@@ -14,6 +14,7 @@ import io.vertx.core.Handler;
 import io.vertx.core.Promise;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.json.JsonObject;
+import io.vertx.core.streams.WriteStream;
 import org.jspecify.annotations.Nullable;
 
 /** An embedder's way into an endpoint. It goes by the name, so it outlives a replacement. */
@@ -97,6 +98,11 @@ public final class EmbeddedEndpoint implements dev.efatx.api.Endpoint {
     }
 
     @Override
+    public WriteStream<Buffer> upload(SendOptions options) {
+        return new EmbeddedUpload(node.resources().endpoints().get(name).writer(callbacks), options);
+    }
+
+    @Override
     public synchronized void flush() {
         writer.flush();
     }
@@ -143,8 +149,8 @@ public final class EmbeddedEndpoint implements dev.efatx.api.Endpoint {
     private Writer writer() {
         EndpointHandle current = node.resources().endpoints().get(name);
         if (!current.equals(handle)) {
-            if (whole != null && whole.error() == null && refusal == null) {
-                if (whole.settled() < parts && !handle.spec().live()) {
+            if (whole != null && refusal == null) {
+                if ((whole.settled() < parts && !handle.spec().live()) || whole.error() != null) {
                     refuse(Problem.STOPPED.because(
                             "the endpoint was replaced or deleted while earlier parts were pending"));
                 } else {

@@ -1,5 +1,6 @@
 package dev.efatx.node;
 
+import dev.efatx.api.ReceivedPayload;
 import dev.efatx.api.Receiver;
 import dev.efatx.config.ReceiverSpec;
 import dev.efatx.core.Problem;
@@ -11,6 +12,7 @@ import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.json.JsonObject;
+import io.vertx.core.streams.ReadStream;
 import org.jspecify.annotations.Nullable;
 
 /** A receiver whose sink is an embedder's handler. */
@@ -25,22 +27,27 @@ public final class EmbeddedReceiver implements Receiver {
         this.sink = sink;
     }
 
-    public static Future<Receiver> open(Node node, Context context, String name, JsonObject body) {
+    public static Future<Receiver> open(Node node, Context context, String name, JsonObject body, boolean onlyNew) {
         Resources resources = node.resources();
         ReceiverSpec spec = ReceiverSpec.read(body);
         if (spec.file() != null) {
             throw Problem.INVALID.because(
                     "a receiver that is read as a stream has no `file`: pipe it to one, or declare it under `receivers`");
         }
-        ReadStreamOutput sink = new ReadStreamOutput(context);
+        ReadStreamOutput sink = new ReadStreamOutput(context, spec.format());
         return resources
-                .putReceiver(name, spec, Receivers.Target.to(() -> sink))
+                .putReceiver(name, spec, Receivers.Target.to(() -> sink), onlyNew)
                 .map(handle -> new EmbeddedReceiver(node, handle, sink));
     }
 
     @Override
     public String name() {
         return handle.name();
+    }
+
+    @Override
+    public ReadStream<ReceivedPayload> payloads() {
+        return sink;
     }
 
     @Override
@@ -68,7 +75,7 @@ public final class EmbeddedReceiver implements Receiver {
 
     @Override
     public Receiver handler(@Nullable Handler<Buffer> handler) {
-        sink.handler(handler);
+        sink.handler(handler == null ? null : payload -> handler.handle(payload.bytes()));
         return this;
     }
 

@@ -44,6 +44,10 @@ public final class Node {
                 new Receivers(receive, events, config.allowedSenders(), budget));
     }
 
+    public Vertx vertx() {
+        return vertx;
+    }
+
     public Events events() {
         return events;
     }

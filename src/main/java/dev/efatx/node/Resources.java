@@ -4,6 +4,7 @@ import dev.efatx.config.EndpointSpec;
 import dev.efatx.config.ReceiverSpec;
 import dev.efatx.config.RegionSpec;
 import dev.efatx.config.ServiceConfig;
+import dev.efatx.core.Address;
 import dev.efatx.core.FileRoots;
 import dev.efatx.core.MemoryBudget;
 import dev.efatx.core.Problem;
@@ -12,6 +13,7 @@ import dev.efatx.loop.LoopVerticle;
 import dev.efatx.rx.ReceiverHandle;
 import dev.efatx.rx.Receivers;
 import dev.efatx.rx.output.FileOutput;
+import dev.efatx.rx.output.Output;
 import dev.efatx.tx.EndpointHandle;
 import dev.efatx.tx.Endpoints;
 import dev.efatx.tx.path.State;
@@ -22,10 +24,13 @@ import io.vertx.core.json.JsonObject;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Every change to a node's endpoints, receivers and regions. They run one at a time, and a refused one changes nothing. */
 public final class Resources {
@@ -34,6 +39,7 @@ public final class Resources {
     private final StateStore stateStore = new StateStore();
     private final Endpoints endpoints;
     private final Receivers receivers;
+    private final Relays relays;
     private final SharedRegions regions = new SharedRegions();
     private final AtomicReference<Future<?>> lastChange = new AtomicReference<>(Future.succeededFuture());
     private volatile boolean draining;
@@ -45,6 +51,7 @@ public final class Resources {
         this.config = config;
         this.endpoints = endpoints;
         this.receivers = receivers;
+        relays = new Relays(endpoints, receivers);
     }
 
     public Endpoints endpoints() {
@@ -72,8 +79,13 @@ public final class Resources {
     }
 
     public Future<Put<EndpointHandle>> putEndpoint(String name, EndpointSpec spec, Caller caller) {
+        return putEndpoint(name, spec, caller, false);
+    }
+
+    /** With {@code onlyNew}, a name that is taken is refused; so for the other two kinds. */
+    public Future<Put<EndpointHandle>> putEndpoint(String name, EndpointSpec spec, Caller caller, boolean onlyNew) {
         return change(() -> {
-            EndpointHandle old = endpoints.find(Values.name(name));
+            EndpointHandle old = endpoints.find(name, onlyNew);
             boolean same = old != null && old.spec().equals(spec);
             boolean started = !same || endpoints.get(name).state() != State.STOPPED;
             return keep(
@@ -81,6 +93,30 @@ public final class Resources {
                     saved -> saved.withEndpoint(name, new Saved.Endpoint(started, spec)),
                     () -> (same ? Future.succeededFuture(endpoints.get(name)) : openEndpoint(name, spec, caller, true))
                             .map(handle -> new Put<>(handle, old == null)));
+        });
+    }
+
+    /** Changes an endpoint on air, by a JSON merge patch. */
+    public Future<EndpointHandle> patchEndpoint(String name, JsonObject patch, Caller caller) {
+        return change(() -> {
+            EndpointHandle handle = endpoints.get(name);
+            EndpointSpec spec = handle.spec().patched(patch);
+            FileRoots roots = Objects.equals(spec.source(), handle.spec().source()) ? handle.roots() : roots(caller);
+            return keep(
+                    caller,
+                    saved -> saved.withEndpoint(name, new Saved.Endpoint(handle.state() != State.STOPPED, spec)),
+                    () -> admit(name, spec, roots, () -> endpoints.change(name, spec, roots)));
+        });
+    }
+
+    /** The same for a receiver. */
+    public Future<ReceiverHandle> patchReceiver(String name, JsonObject patch, Caller caller) {
+        return change(() -> {
+            ReceiverSpec spec = receivers.get(name).spec().patched(patch);
+            return keep(
+                    caller,
+                    saved -> saved.withReceiver(name, spec),
+                    () -> admit(name, spec, () -> receivers.change(name, spec, opener(spec, caller))));
         });
     }
 
@@ -105,23 +141,26 @@ public final class Resources {
     }
 
     /** A receiver that appends to its spec's file, or discards. */
-    public Future<Put<ReceiverHandle>> putReceiver(String name, ReceiverSpec spec, Caller caller) {
+    public Future<Put<ReceiverHandle>> putReceiver(String name, ReceiverSpec spec, Caller caller, boolean onlyNew) {
         return change(() -> {
-            ReceiverHandle old = receivers.find(Values.name(name));
+            ReceiverHandle old = receivers.find(name, onlyNew);
             return keep(caller, saved -> saved.withReceiver(name, spec), () -> {
                 if (old != null && old.spec().equals(spec)) {
                     return Future.succeededFuture(new Put<>(old, false));
                 }
-                Receivers.Target output = Receivers.Target.to(
-                        spec.file() == null ? null : FileOutput.opener(spec.file(), roots(caller), true));
-                return openReceiver(name, spec, output).map(handle -> new Put<>(handle, old == null));
+                return admit(name, spec, () -> receivers.put(name, spec, Receivers.Target.to(opener(spec, caller))))
+                        .map(handle -> new Put<>(handle, old == null));
             });
         });
     }
 
     /** A receiver whose output is the owner's own. */
-    public Future<ReceiverHandle> putReceiver(String name, ReceiverSpec spec, Receivers.Target output) {
-        return change(() -> openReceiver(Values.name(name), spec, output));
+    public Future<ReceiverHandle> putReceiver(
+            String name, ReceiverSpec spec, Receivers.Target output, boolean onlyNew) {
+        return change(() -> {
+            receivers.find(name, onlyNew);
+            return admit(name, spec, () -> receivers.put(name, spec, output));
+        });
     }
 
     public Future<Void> deleteReceiver(String name) {
@@ -133,9 +172,9 @@ public final class Resources {
                         : receivers.delete(name).andThen(_ -> budget.remove("receivers/" + name))));
     }
 
-    public Future<Put<SharedRegions.Entry>> putRegion(String name, RegionSpec spec, Caller caller) {
+    public Future<Put<SharedRegions.Entry>> putRegion(String name, RegionSpec spec, Caller caller, boolean onlyNew) {
         return change(() -> {
-            boolean created = regions.find(Values.name(name)) == null;
+            boolean created = regions.find(name, onlyNew) == null;
             config.limits()
                     .check(endpointSpecs(), receiverSpecs(), regions.all().size() + (created ? 1 : 0));
             return keep(
@@ -186,25 +225,46 @@ public final class Resources {
     }
 
     private Future<EndpointHandle> openEndpoint(String name, EndpointSpec spec, Caller caller, boolean started) {
-        Map<String, EndpointSpec> specs = endpointSpecs();
-        specs.put(name, spec);
-        config.limits().check(specs, receiverSpecs(), regions.all().size());
-        return endpoints
-                .check(spec, roots(caller))
-                .compose(pinned -> withinBudget(
-                        "endpoints/" + name,
-                        spec.queueSize() + pinned,
-                        () -> endpoints.put(name, spec, roots(caller), started)));
+        return admit(name, spec, roots(caller), () -> endpoints.put(name, spec, roots(caller), started));
     }
 
-    private Future<ReceiverHandle> openReceiver(String name, ReceiverSpec spec, Receivers.Target output) {
+    /** Makes a change to an endpoint, if its new spec is within the limits and can work here. */
+    private Future<EndpointHandle> admit(
+            String name, EndpointSpec spec, FileRoots roots, Supplier<Future<EndpointHandle>> apply) {
+        Map<String, EndpointSpec> specs = endpointSpecs();
+        EndpointSpec old = specs.put(name, spec);
+        config.limits().check(specs, receiverSpecs(), regions.all().size());
+        String relayed = spec.relayed();
+        if (relayed != null
+                && receivers.find(relayed) == null
+                && !stateStore.saved().receivers().containsKey(relayed)
+                && (old == null || !relayed.equals(old.relayed()))
+                && !(starting && stateStore.saved().endpoints().containsKey(name))) {
+            throw Problem.INVALID.because(
+                    "source.receiver is " + Values.quote(relayed) + ", and there is no such receiver: create it first");
+        }
+        return relays.checkLoops(specs, listens())
+                .compose(_ -> endpoints.check(spec, roots))
+                .compose(pinned -> withinBudget("endpoints/" + name, spec.queueSize() + pinned, apply));
+    }
+
+    private Future<ReceiverHandle> admit(String name, ReceiverSpec spec, Supplier<Future<ReceiverHandle>> apply) {
         Map<String, ReceiverSpec> specs = receiverSpecs();
         specs.put(name, spec);
         config.limits().check(endpointSpecs(), specs, regions.all().size());
-        return receivers
-                .check(spec)
-                .compose(pinned -> withinBudget(
-                        "receivers/" + name, spec.bufferSize() + pinned, () -> receivers.put(name, spec, output)));
+        Map<String, Address> listens = listens();
+        listens.put(name, spec.listen());
+        return relays.checkLoops(endpointSpecs(), listens)
+                .compose(_ -> receivers.check(spec))
+                .compose(pinned -> withinBudget("receivers/" + name, spec.bufferSize() + pinned, apply));
+    }
+
+    private Map<String, Address> listens() {
+        return receivers.all().stream().collect(Collectors.toMap(ReceiverHandle::name, ReceiverHandle::address));
+    }
+
+    private Output.@Nullable Opener opener(ReceiverSpec spec, Caller caller) {
+        return spec.file() == null ? null : FileOutput.opener(spec.file(), spec.format(), roots(caller), true);
     }
 
     private <T> Future<T> withinBudget(String resource, long bytes, Supplier<Future<T>> open) {
@@ -261,7 +321,8 @@ public final class Resources {
     private <T> Future<T> change(Supplier<Future<T>> change) {
         return draining
                 ? Future.failedFuture(Problem.DRAINING.because("the service is shutting down"))
-                : inTurn(change);
+                : inTurn(() ->
+                        Future.succeededFuture().compose(_ -> change.get()).eventually(relays::follow));
     }
 
     private <T> Future<T> inTurn(Supplier<Future<T>> change) {

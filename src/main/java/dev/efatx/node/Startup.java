@@ -39,11 +39,11 @@ final class Startup {
     }
 
     private Future<?> createAll() {
-        return create("regions", config.regions(), (name, spec) -> resources.putRegion(name, spec, Caller.OWNER))
+        return create("regions", config.regions(), (name, spec) -> resources.putRegion(name, spec, Caller.OWNER, false))
                 .compose(_ -> create(
                         "receivers",
                         config.receivers(),
-                        (name, spec) -> resources.putReceiver(name, spec, Caller.OWNER)))
+                        (name, spec) -> resources.putReceiver(name, spec, Caller.OWNER, false)))
                 .compose(_ -> create(
                         "endpoints",
                         config.endpoints(),
@@ -57,12 +57,12 @@ final class Startup {
                         "regions",
                         saved.regions(),
                         config.regions(),
-                        (name, region) -> resources.putRegion(name, region.spec(), Caller.HTTP)),
+                        (name, region) -> resources.putRegion(name, region.spec(), Caller.HTTP, false)),
                 restore(
                         "receivers",
                         saved.receivers(),
                         config.receivers(),
-                        (name, receiver) -> resources.putReceiver(name, receiver.spec(), Caller.HTTP)),
+                        (name, receiver) -> resources.putReceiver(name, receiver.spec(), Caller.HTTP, false)),
                 restore("endpoints", saved.endpoints(), config.endpoints(), resources::restoreEndpoint));
     }
 

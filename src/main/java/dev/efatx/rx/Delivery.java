@@ -18,17 +18,21 @@ final class Delivery extends Feed implements Session.Outlet {
     private final Receiver receiver;
     private final Session session;
     private final Outputs outputs;
+    private final int maxPayloadSize;
+    private final String transmitter;
     private final Map<Integer, ExtraData.Config> configs = new HashMap<>();
 
     Delivery(Receiver receiver, Session session, Outputs outputs) {
         this.receiver = receiver;
         this.session = session;
         this.outputs = outputs;
+        maxPayloadSize = receiver.spec().maxPayloadSize();
+        transmitter = session.toString();
     }
 
     @Override
     public int maxPayloadSize() {
-        return receiver.spec().maxPayloadSize();
+        return maxPayloadSize;
     }
 
     @Override
@@ -100,7 +104,7 @@ final class Delivery extends Feed implements Session.Outlet {
 
     @Override
     protected String transmitter() {
-        return session.toString();
+        return transmitter;
     }
 
     @Override

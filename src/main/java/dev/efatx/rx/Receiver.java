@@ -36,7 +36,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A control port and the transmitters that use it: a plain state machine that its host gives turns. */
-final class Receiver implements Agent, Session.Owner {
+final class Receiver implements Agent, Session.Owner, Outputs.Owner {
     static final int MAX_TRANSMITTERS = 512;
 
     /** How long a closing receiver lets its sink write what has arrived. */
@@ -74,6 +74,8 @@ final class Receiver implements Agent, Session.Owner {
     private final Host.Turn turn;
     private final Promise<Void> done = Promise.promise();
     private final Promise<Void> closed = Promise.promise();
+    private final Promise<Boolean> firstLeft = Promise.promise();
+    private volatile Offers offers;
     private @Nullable Fault lastError;
     private long closeAt = NEVER;
     private long retryAt = NEVER;
@@ -84,7 +86,8 @@ final class Receiver implements Agent, Session.Owner {
     Receiver(Host host, Parts parts) {
         this.host = host;
         this.parts = parts;
-        outputs = new Outputs(host, spec(), parts.output(), parts.count(), this::roomFreed);
+        offers = parts.offers();
+        outputs = new Outputs(host, spec(), parts.output(), parts.count(), this);
         credits = new Credits(Heap.cost(spec().bufferSize()));
         turn = host.add(this);
     }
@@ -131,12 +134,33 @@ final class Receiver implements Agent, Session.Owner {
     }
 
     ReceiverSpec spec() {
-        return parts.offers().spec();
+        return offers.spec();
+    }
+
+    /** Transmitters that are connected keep what they have agreed. */
+    void change(Offers next) {
+        offers = next;
+        outputs.filter(next.spec().stream());
+    }
+
+    /** Completes when the first transmitter has left: with true after a goodbye. */
+    Future<Boolean> firstLeft() {
+        return firstLeft.future();
+    }
+
+    @Override
+    public void wake() {
+        turn.wake();
+    }
+
+    @Override
+    public void report(String code, String detail) {
+        report(code, "receive", detail);
     }
 
     @Override
     public Offers offers() {
-        return parts.offers();
+        return offers;
     }
 
     @Override
@@ -196,8 +220,9 @@ final class Receiver implements Agent, Session.Owner {
         parts.onFault().accept(fault);
     }
 
-    /** Payloads have left the buffer: there may be credit to give, and stalled sessions may go on. */
-    void roomFreed() {
+    /** There may be credit to give, and stalled sessions may go on. */
+    @Override
+    public void roomFreed() {
         credits.share();
         if (outputs.isDone()) {
             done.tryComplete();
@@ -239,6 +264,9 @@ final class Receiver implements Agent, Session.Owner {
     @Override
     public void ended(Session session, Future<?> channelClosed) {
         sessions.remove(session.address(), session);
+        if (session.wasUp()) {
+            firstLeft.tryComplete(session.leftInPeace());
+        }
         closingSince.put(session, host.now());
         channelClosed
                 .onFailure(stuck -> report(
@@ -281,6 +309,9 @@ final class Receiver implements Agent, Session.Owner {
         } else if (!shut && now >= usedAt + TRIM_AFTER_NANOS) {
             outputs.heap().trim();
         }
+        if (!shut) {
+            outputs.work(now);
+        }
         if (now >= retryAt) {
             retryAt = NEVER;
             roomFreed();
@@ -292,7 +323,9 @@ final class Receiver implements Agent, Session.Owner {
     public long restUntil(long now) {
         return shut
                 ? NEVER
-                : Math.min(Math.min(closeAt, retryAt), outputs.heap().canTrim() ? usedAt + TRIM_AFTER_NANOS : NEVER);
+                : Math.min(
+                        Math.min(Math.min(closeAt, retryAt), outputs.restUntil()),
+                        outputs.heap().canTrim() ? usedAt + TRIM_AFTER_NANOS : NEVER);
     }
 
     @Override

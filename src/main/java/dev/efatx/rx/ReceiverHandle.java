@@ -12,7 +12,7 @@ import io.vertx.core.json.JsonObject;
 /** A receiver as other threads see it. */
 public final class ReceiverHandle {
     private final String name;
-    private final Receiver receiver;
+    final Receiver receiver;
 
     ReceiverHandle(String name, Receiver receiver) {
         this.name = name;
@@ -42,6 +42,11 @@ public final class ReceiverHandle {
         return LoopVerticle.ask(receiver.host(), receiver::done);
     }
 
+    /** Completes when its first transmitter has left: with true after a goodbye. */
+    public Future<Boolean> firstLeft() {
+        return LoopVerticle.ask(receiver.host(), receiver::firstLeft);
+    }
+
     /** Completes once the output will be offered every payload that begins from then on. */
     public Future<Void> attach(Output output) {
         return LoopVerticle.ask(receiver.host(), () -> {
@@ -56,6 +61,11 @@ public final class ReceiverHandle {
     /** Closes an output. If it is lossless, what it has not written fails with this error. */
     public void detach(Output output, String error) {
         receiver.host().execute(() -> receiver.outputs().detach(output, error));
+    }
+
+    /** Gives an output no more payloads, and closes it when it has written those that it has. */
+    public void retire(Output output) {
+        receiver.host().execute(() -> receiver.outputs().retire(output));
     }
 
     Future<Void> close() {

@@ -4,6 +4,7 @@ import dev.efatx.config.ReceiverSpec;
 import dev.efatx.core.Cidr;
 import dev.efatx.core.MemoryBudget;
 import dev.efatx.core.Named;
+import dev.efatx.core.Problem;
 import dev.efatx.events.Events;
 import dev.efatx.fabric.Offer;
 import dev.efatx.loop.Host;
@@ -13,7 +14,10 @@ import dev.efatx.rx.session.Offers;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +34,8 @@ public final class Receivers extends Named<ReceiverHandle> {
             return new Target(opener, Long.MAX_VALUE);
         }
     }
+
+    private static final int OLD_FILE_SECONDS = 2;
 
     private final List<? extends Host> hosts;
     private final Events events;
@@ -75,6 +81,44 @@ public final class Receivers extends Named<ReceiverHandle> {
                                 ? Future.failedFuture(failure)
                                 : open(name, old.spec(), old.address().port(), oldOutput)
                                         .transform(_ -> Future.failedFuture(failure))));
+    }
+
+    /**
+     * Changes a receiver on air, or refuses and changes nothing.
+     *
+     * @param opener for the spec's file, which is used only if that has changed
+     */
+    public Future<ReceiverHandle> change(String name, ReceiverSpec spec, Output.@Nullable Opener opener) {
+        ReceiverHandle handle = get(name);
+        ReceiverSpec old = handle.spec();
+        Output.Opener own = Objects.requireNonNull(outputs.get(name)).opener();
+        boolean newFile = !Objects.equals(spec.file(), old.file());
+        if (!spec.listen().equals(old.listen()) || spec.bufferSize() != old.bufferSize()) {
+            throw Problem.needsReplace(spec.listen().equals(old.listen()) ? "bufferSize" : "listen", "");
+        }
+        if (own != null && newFile && !own.reopens()) {
+            throw Problem.needsReplace("file", " for a receiver that a program reads");
+        }
+        if (own != null && !newFile && spec.format() != old.format()) {
+            throw Problem.needsReplace("format", " without a new file");
+        }
+        Host host = handle.receiver.host();
+        return LoopVerticle.blocking(() -> Offers.find(spec, host.fabric()))
+                .compose(offers -> LoopVerticle.blocking(
+                                () -> Optional.ofNullable(newFile && opener != null ? opener.open() : null))
+                        .compose(output -> LoopVerticle.ask(host, () -> {
+                            handle.receiver.change(offers);
+                            outputs.compute(name, (_, was) -> newFile ? Target.to(opener) : was);
+                            // Whoever has the answer finds the old file whole, unless it is stuck.
+                            return newFile
+                                    ? handle.receiver
+                                            .outputs()
+                                            .replace(output.orElse(null))
+                                            .timeout(OLD_FILE_SECONDS, TimeUnit.SECONDS)
+                                            .otherwiseEmpty()
+                                    : Future.<Void>succeededFuture();
+                        })))
+                .map(handle);
     }
 
     /** Says goodbye to its transmitters, and completes when its port is free. */

@@ -12,35 +12,24 @@ import dev.efatx.loop.Agent;
 import dev.efatx.loop.Agreement;
 import dev.efatx.loop.Host;
 import dev.efatx.memory.Heap;
-import dev.efatx.tx.input.Admission;
 import dev.efatx.tx.input.Inputs;
-import dev.efatx.tx.path.ControlSocket;
 import dev.efatx.tx.path.Destination;
-import dev.efatx.tx.path.Setup;
 import dev.efatx.tx.path.State;
-import dev.efatx.tx.queue.Cursor;
 import dev.efatx.tx.queue.Failure;
 import dev.efatx.tx.queue.QueueMemory;
 import dev.efatx.tx.queue.Result;
 import dev.efatx.tx.queue.SendQueue;
 import dev.efatx.tx.queue.SendStats;
-import dev.efatx.tx.queue.Stats;
-import dev.efatx.tx.queue.Stream;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.json.JsonObject;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BinaryOperator;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -54,7 +43,10 @@ final class Endpoint implements Agent, Destination.Observer {
     private static final long TRIM_AFTER_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     /** Where an endpoint runs, and what it may use. */
-    record Setting(Host host, Events events, List<Cidr> allowedRemotes, FileRoots roots) {}
+    record Setting(Host host, Events events, List<Cidr> allowedRemotes) {}
+
+    /** A spec that has been checked, with the adapters chosen for its destinations, and the files that its source may read. */
+    record Plan(EndpointSpec spec, Map<String, DestinationSpec> destinations, FileRoots roots) {}
 
     private final String name;
     private final Setting setting;
@@ -62,8 +54,9 @@ final class Endpoint implements Agent, Destination.Observer {
     private final Host.Turn turn;
     private final SendQueue queue;
     private final Inputs inputs;
-    private final Map<String, Destination> destinations = new LinkedHashMap<>();
+    private final Destinations destinations;
     private final Waiters waiters = new Waiters();
+    private volatile Plan plan;
     private volatile State state = State.STOPPED;
     private Instant stateSince = Instant.now();
     private @Nullable Fault lastError;
@@ -73,18 +66,37 @@ final class Endpoint implements Agent, Destination.Observer {
     private long workedAt;
 
     /** One that replaces another takes over its stats and its control ports, and closes it. */
-    Endpoint(String name, EndpointSpec spec, Setting setting, @Nullable Endpoint old) {
+    Endpoint(String name, Plan plan, Setting setting, @Nullable Endpoint old) {
         this.name = name;
         this.setting = setting;
         host = setting.host();
-        queue = new SendQueue(spec, old != null ? old.queue.stats() : new SendStats(host.random()));
+        this.plan = plan;
+        queue = new SendQueue(plan.spec(), old != null ? old.queue.stats() : new SendStats(host.random()));
         turn = host.add(this);
         inputs = new Inputs(name, queue, host, turn::wake, this::report);
-        spec.resolvedDestinations()
-                .forEach((label, to) -> add(label, to, old == null ? null : old.destinations.get(label)));
+        destinations = new Destinations(name, queue, setting, this);
+        plan.destinations().forEach((label, to) -> destinations.add(label, to, old == null ? null : old.destinations));
         if (old != null) {
             old.replaced = true;
-            old.close("the endpoint was replaced", destinations.keySet());
+            old.close("the endpoint was replaced", destinations);
+        }
+    }
+
+    /** Any thread may ask. */
+    Plan plan() {
+        return plan;
+    }
+
+    /** Takes new settings on air, or refuses and changes nothing. */
+    void change(Plan next) {
+        boolean running = state != State.STOPPED;
+        boolean newSource = !Objects.equals(next.spec().source(), plan.spec().source());
+        inputs.change(next.spec(), newSource, running ? next.roots() : null);
+        plan = next;
+        destinations.change(next.destinations(), running);
+        destinations.all().forEach(Destination::wake);
+        if (follow()) {
+            publish(null);
         }
     }
 
@@ -104,8 +116,8 @@ final class Endpoint implements Agent, Destination.Observer {
     void start() {
         if (state == State.STOPPED && !closed && !draining) {
             inputs.admission().refuseAll(null);
-            destinations.values().forEach(Destination::start);
-            inputs.startSource(setting.roots());
+            destinations.all().forEach(Destination::start);
+            inputs.startSource(plan.roots());
         }
     }
 
@@ -118,7 +130,7 @@ final class Endpoint implements Agent, Destination.Observer {
                                     ? Problem.STOPPED.because(why)
                                     : inputs.admission().stopped());
         }
-        destinations.values().forEach(destination -> destination.stop(new Failure(Failure.Cause.STOPPED, why)));
+        destinations.all().forEach(destination -> destination.stop(new Failure(Failure.Cause.STOPPED, why)));
         inputs.abort(Problem.STOPPED.because(why));
     }
 
@@ -128,7 +140,7 @@ final class Endpoint implements Agent, Destination.Observer {
             throw inputs.admission().stopped();
         }
         destinations
-                .values()
+                .all()
                 .forEach(
                         destination -> destination.reset(new Failure(Failure.Cause.STOPPED, "the endpoint was reset")));
     }
@@ -148,18 +160,14 @@ final class Endpoint implements Agent, Destination.Observer {
                 Promise.promise().future());
     }
 
-    /** Stops for good, but for the control ports of these destinations. The queue is freed once the fabric has let go of it. */
-    void close(String why, Set<String> succeeded) {
+    /** Stops for good, but for the control ports that successors have. The queue is freed once the fabric has let go of it. */
+    void close(String why, @Nullable Destinations successors) {
         closed = true;
         stop(why);
         waiters.check(NEVER);
         turn.remove();
-        destinations.forEach((label, destination) -> {
-            if (!succeeded.contains(label)) {
-                destination.setup().socket().close();
-            }
-        });
-        Future.all(destinations.values().stream().map(Destination::close).toList())
+        destinations
+                .close(successors)
                 .onSuccess(_ -> host.offload(() -> {
                     queue.memory().close();
                     return true;
@@ -227,21 +235,14 @@ final class Endpoint implements Agent, Destination.Observer {
         if (agreement != null) {
             LOG.info(
                     "endpoint {} connected to {} ({} peer) over {}, in packets of {} bytes",
-                    name,
+                    changed.setup().label(),
                     changed.setup().spec().remote(),
                     agreement.efatx() ? "efatx" : "cdi",
                     agreement.offer().provider(),
                     agreement.packetSize());
         }
-        inputs.admission().peerLimits(peerLimits());
-        if (state != changed.state()) {
-            state = changed.state();
-            stateSince = Instant.now();
-        }
-        turn.wake();
-        if (!replaced) {
-            setting.events().publish(EventType.ENDPOINTS_STATE, toJson());
-        }
+        follow();
+        publish(changed.setup().name());
     }
 
     JsonObject toJson() {
@@ -251,7 +252,7 @@ final class Endpoint implements Agent, Destination.Observer {
                 .put("spec", queue.spec().toJson())
                 .put("state", state.toString())
                 .put("stateSince", stateSince.toString())
-                .mergeIn(destinations.values().iterator().next().toJson())
+                .mergeIn(destinations.toJson())
                 .put(
                         "queueLevel",
                         memory.hasWaiters() || (!queue.isEmpty() && memory.free() < Heap.MIN_BLOCK)
@@ -267,35 +268,23 @@ final class Endpoint implements Agent, Destination.Observer {
         return "endpoints/" + name;
     }
 
-    private void add(String label, DestinationSpec spec, @Nullable Destination old) {
-        Cursor cursor = queue.addCursor(
-                old != null ? old.setup().cursor().stats() : new Stats(),
-                () -> Objects.requireNonNull(destinations.get(label)).wake());
-        ControlSocket socket = old != null ? old.setup().socket() : new ControlSocket(host);
-        destinations.put(
-                label, new Destination(new Setup(name, spec, cursor, socket, host, setting.allowedRemotes()), this));
+    /** Brings the state and the limits into line with the destinations. Returns whether the state has changed. */
+    private boolean follow() {
+        inputs.admission().peerLimits(destinations.peerLimits());
+        turn.wake();
+        State was = state;
+        state = destinations.state();
+        stateSince = state == was ? stateSince : Instant.now();
+        return state != was;
     }
 
-    /** A payload is refused if it is too large for a peer that must have it. */
-    private Map<Integer, Admission.PeerLimit> peerLimits() {
-        Map<Integer, Admission.PeerLimit> limits = new HashMap<>();
-        Comparator<Admission.PeerLimit> bySize = Comparator.comparingLong(Admission.PeerLimit::bytes);
-        for (Destination destination : destinations.values()) {
-            Agreement agreement = destination.agreement();
-            for (Stream stream : queue.memory().streams()) {
-                limits.merge(
-                        stream.id,
-                        new Admission.PeerLimit(
-                                destination.largestPayload(stream), agreement != null && agreement.efatx()),
-                        BinaryOperator.minBy(queue.spec().requiresAny() ? bySize.reversed() : bySize));
-            }
+    private void publish(@Nullable String destination) {
+        if (!replaced) {
+            setting.events().publish(EventType.ENDPOINTS_STATE, toJson().put("destination", destination));
         }
-        return limits;
     }
 
     private long trimAt() {
-        return queue.memory().canTrim() && destinations.values().stream().allMatch(Destination::pinsNothing)
-                ? workedAt + TRIM_AFTER_NANOS
-                : NEVER;
+        return queue.memory().canTrim() && destinations.pinNothing() ? workedAt + TRIM_AFTER_NANOS : NEVER;
     }
 }

@@ -1,6 +1,7 @@
 package dev.efatx.tx;
 
 import dev.efatx.config.EndpointSpec;
+import dev.efatx.core.FileRoots;
 import dev.efatx.core.Problem;
 import dev.efatx.events.Fault;
 import dev.efatx.loop.LoopVerticle;
@@ -30,6 +31,11 @@ public final class EndpointHandle {
 
     public EndpointSpec spec() {
         return endpoint.inputs().admission().spec();
+    }
+
+    /** The files that its source may read. */
+    public FileRoots roots() {
+        return endpoint.plan().roots();
     }
 
     public State state() {

@@ -23,7 +23,7 @@ public final class Timestamps {
     }
 
     public static String format(long nanos) {
-        return nanos / NANOS + ":" + nanos % NANOS;
+        return nanos / NANOS + ":" + Long.toString(NANOS + nanos % NANOS).substring(1);
     }
 
     static void write(ByteBuffer out, int at, long nanos) {

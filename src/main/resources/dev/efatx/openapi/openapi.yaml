@@ -56,11 +56,29 @@ paths:
       description: >
         It does not wait for the peer. A replacement fails what is pending.
         The same body again changes nothing, and neither does a refused one.
+      parameters:
+        - $ref: "#/components/parameters/ifNoneMatch"
       requestBody: {$ref: "#/components/requestBodies/EndpointSpec"}
       responses:
+        "412": {$ref: "#/components/responses/Exists"}
         "200": {$ref: "#/components/responses/Endpoint"}
         "201": {$ref: "#/components/responses/Endpoint"}
         "403": {$ref: "#/components/responses/Forbidden"}
+        "429": {$ref: "#/components/responses/Limit"}
+        default: {$ref: "#/components/responses/Problem"}
+    patch:
+      tags: [endpoints]
+      operationId: patchEndpoint
+      summary: Change it on air
+      description: >
+        No upload ends and no figure is reset. A field that cannot change in place gets 409 `needs-replace`, and a
+        refused patch changes nothing.
+      requestBody: {$ref: "#/components/requestBodies/MergePatch"}
+      responses:
+        "200": {$ref: "#/components/responses/Endpoint"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
         "429": {$ref: "#/components/responses/Limit"}
         default: {$ref: "#/components/responses/Problem"}
     delete:
@@ -135,6 +153,7 @@ paths:
         - $ref: "#/components/parameters/region"
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/length"
+        - $ref: "#/components/parameters/format"
       requestBody: {$ref: "#/components/requestBodies/Bytes"}
       responses:
         "200": {$ref: "#/components/responses/Outcome"}
@@ -161,6 +180,7 @@ paths:
         - $ref: "#/components/parameters/region"
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/length"
+        - $ref: "#/components/parameters/format"
       requestBody: {$ref: "#/components/requestBodies/Bytes"}
       responses:
         "200": {$ref: "#/components/responses/Outcome"}
@@ -199,6 +219,8 @@ paths:
       description: >
         Unless the endpoint is `live`, a failure ends it, and nothing after the failed payload is output.
       parameters:
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/whenBusy"
         - $ref: "#/components/parameters/payloadSize"
         - $ref: "#/components/parameters/rate"
         - $ref: "#/components/parameters/pace"
@@ -208,7 +230,7 @@ paths:
         - $ref: "#/components/parameters/userData"
       requestBody: {$ref: "#/components/requestBodies/Bytes"}
       responses:
-        "200": {$ref: "#/components/responses/Tally"}
+        "200": {$ref: "#/components/responses/UploadStats"}
         "404": {$ref: "#/components/responses/NotFound"}
         "408": {$ref: "#/components/responses/Idle"}
         "409": {$ref: "#/components/responses/Conflict"}
@@ -222,6 +244,8 @@ paths:
       operationId: putStream
       summary: The same, for clients that upload with PUT
       parameters:
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/whenBusy"
         - $ref: "#/components/parameters/payloadSize"
         - $ref: "#/components/parameters/rate"
         - $ref: "#/components/parameters/pace"
@@ -231,7 +255,7 @@ paths:
         - $ref: "#/components/parameters/userData"
       requestBody: {$ref: "#/components/requestBodies/Bytes"}
       responses:
-        "200": {$ref: "#/components/responses/Tally"}
+        "200": {$ref: "#/components/responses/UploadStats"}
         "404": {$ref: "#/components/responses/NotFound"}
         "408": {$ref: "#/components/responses/Idle"}
         "409": {$ref: "#/components/responses/Conflict"}
@@ -254,6 +278,7 @@ paths:
         - $ref: "#/components/parameters/flush"
         - $ref: "#/components/parameters/stream"
         - $ref: "#/components/parameters/userData"
+        - $ref: "#/components/parameters/format"
       responses:
         "101": {description: The WebSocket is open}
         "404": {$ref: "#/components/responses/NotFound"}
@@ -284,11 +309,29 @@ paths:
       summary: Create or replace a receiver
       description: >
         The same body again changes nothing, and neither does a refused one.
+      parameters:
+        - $ref: "#/components/parameters/ifNoneMatch"
       requestBody: {$ref: "#/components/requestBodies/ReceiverSpec"}
       responses:
+        "412": {$ref: "#/components/responses/Exists"}
         "200": {$ref: "#/components/responses/Receiver"}
         "201": {$ref: "#/components/responses/Receiver"}
         "403": {$ref: "#/components/responses/Forbidden"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "429": {$ref: "#/components/responses/Limit"}
+        default: {$ref: "#/components/responses/Problem"}
+    patch:
+      tags: [receivers]
+      operationId: patchReceiver
+      summary: Change it on air
+      description: >
+        No upload ends and no figure is reset. A field that cannot change in place gets 409 `needs-replace`, and a
+        refused patch changes nothing.
+      requestBody: {$ref: "#/components/requestBodies/MergePatch"}
+      responses:
+        "200": {$ref: "#/components/responses/Receiver"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
         "409": {$ref: "#/components/responses/Conflict"}
         "429": {$ref: "#/components/responses/Limit"}
         default: {$ref: "#/components/responses/Problem"}
@@ -308,11 +351,30 @@ paths:
       operationId: watchReceiver
       summary: Read whole payloads as they arrive
       description: >
-        A slow reader misses payloads, and holds up nobody.
+        A slow reader misses payloads and holds up nobody, unless it is lossless. A reader of bare bytes is ended
+        when its stream's format changes.
       parameters:
         - $ref: "#/components/parameters/stream"
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/lossless"
       responses:
         "200": {$ref: "#/components/responses/Payloads"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/receivers/{name}/socket:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      tags: [receivers]
+      operationId: listenToReceiver
+      summary: Read payloads over a WebSocket
+      description: For each payload, a text message with its record's line, and then a binary message.
+      parameters:
+        - $ref: "#/components/parameters/stream"
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/lossless"
+      responses:
+        "101": {description: The WebSocket is open}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/regions:
@@ -338,8 +400,11 @@ paths:
       tags: [regions]
       operationId: putRegion
       summary: Map part of a file, to send from without a copy
+      parameters:
+        - $ref: "#/components/parameters/ifNoneMatch"
       requestBody: {$ref: "#/components/requestBodies/RegionSpec"}
       responses:
+        "412": {$ref: "#/components/responses/Exists"}
         "200": {$ref: "#/components/responses/Region"}
         "201": {$ref: "#/components/responses/Region"}
         "403": {$ref: "#/components/responses/Forbidden"}
@@ -801,6 +866,26 @@ components:
       in: query
       description: The payload's length in the region; required with `region`
       schema: {$ref: "#/components/schemas/Size"}
+    format:
+      name: format
+      in: query
+      description: How the bytes are laid out
+      schema: {$ref: "#/components/schemas/Format"}
+    whenBusy:
+      name: whenBusy
+      in: query
+      description: What to do if the stream has a writer. With `wait` it follows without a gap
+      schema: {type: string, enum: [refuse, wait, replace], default: refuse}
+    lossless:
+      name: lossless
+      in: query
+      description: Slow the transmitters and miss nothing
+      schema: {type: boolean, default: false}
+    ifNoneMatch:
+      name: If-None-Match
+      in: header
+      description: With `*`, a name that exists gets 412
+      schema: {type: string}
     payloadSize:
       name: payloadSize
       in: query
@@ -866,6 +951,12 @@ components:
         application/json:
           schema: {$ref: "#/components/schemas/RegionSpec"}
           example: {path: /dev/shm/frames}
+    MergePatch:
+      required: true
+      content:
+        application/merge-patch+json:
+          schema: {type: object, description: "Part of a spec, as in RFC 7396: null removes a field"}
+          example: {peerTimeout: 1s}
     Bytes:
       content:
         application/octet-stream:
@@ -922,11 +1013,11 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Accepted"}
-    Tally:
+    UploadStats:
       description: The body has ended, and every payload has its outcome
       content:
         application/json:
-          schema: {$ref: "#/components/schemas/Tally"}
+          schema: {$ref: "#/components/schemas/UploadStats"}
     Links:
       description: RDMA devices first, each kind by name
       content:
@@ -1003,8 +1094,13 @@ components:
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+    Exists:
+      description: The name is taken, and the request had `If-None-Match`
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
     Conflict:
-      description: The endpoint is stopped, the stream has a writer already, or the port is in use
+      description: The endpoint is stopped, the stream has another writer, the port is in use, or a field cannot change in place
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
@@ -1055,6 +1151,14 @@ components:
       enum: [auto, efa, efa-direct, tcp, sockets, verbs]
       default: auto
       description: A named one never falls back. `auto` is the best that both ends have
+    Format:
+      type: string
+      enum: [cdi, v210, yuv422p10le, uyvy422, yuv422p, gbrp10le, rgb24, s16le, s24le, s32le, f32le, wav, nut, records, json]
+      default: cdi
+    Verdicts:
+      type: object
+      description: By destination, where the payload stood when it got its outcome
+      additionalProperties: {type: string, enum: [delivered, sent, failed, pending]}
     Cause:
       type: string
       description: >
@@ -1072,11 +1176,31 @@ components:
 
     EndpointSpec:
       type: object
-      required: [remote]
+      description: It has `remote` or `destinations`
       properties:
         remote: {$ref: "#/components/schemas/Address", description: The receiver's host and UDP control port}
+        destinations:
+          type: object
+          description: 1 to 16, by name. What one does not give is the endpoint's
+          additionalProperties:
+            type: object
+            required: [remote]
+            properties:
+              remote: {$ref: "#/components/schemas/Address"}
+              provider: {$ref: "#/components/schemas/Provider"}
+              device: {type: string}
+              packetSize: {$ref: "#/components/schemas/Size"}
+              peerTimeout: {$ref: "#/components/schemas/Duration"}
+              checksum: {type: boolean}
+        require: {type: string, enum: [all, any], default: all, description: Which destinations must have a payload}
+        fallback:
+          type: object
+          description: What a live endpoint sends while a stream has no payloads. Audio is silent
+          properties:
+            video: {type: string, enum: [hold, bars, black], default: hold}
+            after: {$ref: "#/components/schemas/Duration", description: 100ms by default}
         provider: {$ref: "#/components/schemas/Provider"}
-        device: {type: string, description: The adapter; the first by default}
+        device: {type: string, description: "The adapter; the first by default, and with `any` the one with the fewest destinations"}
         packetSize: {$ref: "#/components/schemas/Size", description: Header included; by default the best for provider and peer}
         batch:
           type: object
@@ -1131,10 +1255,12 @@ components:
           description: The configuration goes with every so many payloads; 0 for only the first after connecting
     SourceSpec:
       type: object
-      description: A built-in input, with one of `pattern` and `file`
+      description: A built-in input, with one of `pattern`, `file` and `receiver`
       properties:
         pattern: {type: string, enum: [counter, bars, tone]}
         file: {type: string, description: A path under fileRoots}
+        format: {$ref: "#/components/schemas/Format", description: The file's}
+        receiver: {$ref: "#/components/schemas/Name", description: The receiver to relay}
         loop: {type: boolean, default: false, description: Start the file again at its end}
         payloadSize: {$ref: "#/components/schemas/Size"}
         rate: {$ref: "#/components/schemas/Rate"}
@@ -1156,27 +1282,47 @@ components:
         queueLevel: {type: string, enum: [empty, intermediate, full]}
         queuedBytes: {type: integer}
         lastError: {$ref: "#/components/schemas/LastError"}
-        stats:
+        stats: {$ref: "#/components/schemas/SendStats"}
+        destinations:
           type: object
-          description: At any moment, accepted = delivered + sent + failed + pending
-          required: [accepted, delivered, sent, failed, failedByCause, pending, late, bytes]
-          properties:
-            accepted: {type: integer}
-            delivered: {type: integer}
-            sent: {type: integer}
-            failed: {type: integer}
-            failedByCause: {$ref: "#/components/schemas/CountsByCause"}
-            pending: {type: integer}
-            late: {type: integer}
-            bytes: {type: integer, description: Of payloads delivered or sent}
-            packets: {type: integer}
-            flushes: {type: integer}
-            retries: {type: integer}
-            resets: {type: integer}
-            discardedBytes: {type: integer, description: Remainders of less than a frame or a sample}
-            lastPayloadAt: {type: [string, "null"], format: date-time}
-            latencyMicros: {$ref: "#/components/schemas/Percentiles", description: From acceptance to outcome}
-            pacingErrorMicros: {$ref: "#/components/schemas/Percentiles", description: How long after their time paced payloads were accepted}
+          description: By name; `remote` is called `default`
+          additionalProperties:
+            type: object
+            required: [remote, state, provider, link, peer, lastError, stats]
+            properties:
+              remote: {$ref: "#/components/schemas/Address"}
+              device: {type: [string, "null"], description: "The one that was named or chosen"}
+              state: {$ref: "#/components/schemas/State"}
+              stateSince: {$ref: "#/components/schemas/Time"}
+              provider: {type: [string, "null"]}
+              link: {type: [string, "null"]}
+              peer: {type: [string, "null"], enum: [efatx, cdi, null]}
+              packetSize: {type: [integer, "null"]}
+              lastError: {$ref: "#/components/schemas/LastError"}
+              stats: {$ref: "#/components/schemas/SendStats"}
+    SendStats:
+      type: object
+      description: At any moment, accepted = delivered + sent + failed + pending
+      required: [accepted, delivered, sent, failed, failedByCause, pending, late, bytes]
+      properties:
+        accepted: {type: integer}
+        delivered: {type: integer}
+        sent: {type: integer}
+        failed: {type: integer}
+        failedByCause: {$ref: "#/components/schemas/CountsByCause"}
+        pending: {type: integer}
+        late: {type: integer}
+        bytes: {type: integer, description: Of payloads delivered or sent}
+        packets: {type: integer}
+        flushes: {type: integer}
+        retries: {type: integer}
+        resets: {type: integer}
+        discardedBytes: {type: integer, description: Remainders of less than a frame or a sample}
+        lastPayloadAt: {type: [string, "null"], format: date-time}
+        latencyMicros: {$ref: "#/components/schemas/Percentiles", description: From acceptance to outcome}
+        pacingErrorMicros: {$ref: "#/components/schemas/Percentiles", description: How long after their time paced payloads were accepted}
+        filled: {type: integer, description: Payloads that fallback sent}
+        discontinuities: {type: integer, description: How often a live time line has moved to the present}
     Accepted:
       type: object
       required: [id]
@@ -1199,7 +1345,8 @@ components:
         packets: {type: integer}
         latencyMicros: {type: integer}
         late: {type: boolean}
-    Tally:
+        destinations: {$ref: "#/components/schemas/Verdicts"}
+    UploadStats:
       type: object
       required: [payloads, bytes, delivered, sent, failed]
       properties:
@@ -1217,6 +1364,7 @@ components:
         listen: {$ref: "#/components/schemas/Address", description: The UDP control port; port 0 for any}
         provider: {$ref: "#/components/schemas/Provider"}
         file: {type: string, description: A path under fileRoots to append to; payloads are discarded without one}
+        format: {$ref: "#/components/schemas/Format", description: The file's}
         stream: {$ref: "#/components/schemas/StreamId", description: The one stream to write; all by default}
         device: {type: string, description: The adapter; the first by default}
         peerTimeout: {$ref: "#/components/schemas/Duration", description: Silence after which a transmitter is lost}
@@ -1254,6 +1402,11 @@ components:
               bytes: {type: integer}
               timestamp: {$ref: "#/components/schemas/Timestamp"}
               userData: {$ref: "#/components/schemas/UserData"}
+              missing: {type: integer, description: Frames or pieces of audio that the timestamps show to be missing}
+              gaps: {type: integer, description: In how many runs}
+              idle: {type: boolean, description: Whether it has stopped coming}
+              rate: {type: [number, "null"], description: "Payloads a second, as measured; null for the first second"}
+              delayMicros: {type: [integer, "null"], description: From the last payload's timestamp to its arrival}
         lastError: {$ref: "#/components/schemas/LastError"}
         stats:
           type: object
@@ -1426,6 +1579,7 @@ components:
       required: [resource, code, operation, detail, time]
       properties:
         resource: {type: string, description: Such as endpoints/studio}
+        destination: {type: [string, "null"], description: "Which of an endpoint's, if it is about one"}
         code: {type: string, description: "Stable, such as no-answer, data-path or connection-lost"}
         operation: {type: string}
         detail: {type: string}
@@ -1442,10 +1596,11 @@ components:
         code:
           type: string
           description: >
-            Stable. 400: `malformed`, `invalid`, `invalid-name`, `unknown-field`, `empty-payload`, `wrong-size`,
+            Stable. 400: `malformed`, `invalid`, `invalid-name`, `unknown-field`, `empty-payload`, `wrong-size`, `wrong-format`,
             `out-of-bounds`, `provider-unavailable`. 401: `unauthorized`. 403: `forbidden`, `wrong-tag`,
             `outside-file-roots`. 404: `not-found`. 405: `method-not-allowed`. 408: `idle`. 409: `stopped`,
-            `stream-busy`, `address-in-use`. 410: `gone`. 413: `too-large`. 429: `queue-full`, `limit`.
+            `stream-busy`, `replaced`, `needs-replace`, `address-in-use`. 410: `gone`. 412: `exists`.
+            413: `too-large`. 429: `queue-full`, `limit`.
             500: `internal`. 502: `payload-failed`. 503: `draining`, `unavailable`. 504: `timeout`.
         detail: {type: string, description: The cause and the remedy}
         id: {type: string}
@@ -1455,6 +1610,7 @@ components:
         packets: {type: integer}
         latencyMicros: {type: integer}
         late: {type: boolean}
+        destinations: {$ref: "#/components/schemas/Verdicts"}
         payloads: {type: integer}
         delivered: {type: integer}
         sent: {type: integer}

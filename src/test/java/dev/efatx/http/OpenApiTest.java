@@ -174,6 +174,10 @@ class OpenApiTest {
         String id = new JsonObject(call(202, "POST " + endpoint + "/payloads?wait=false", "four")).getString("id");
         call(101, "GET " + endpoint + "/socket", NONE, RawClient.UPGRADE);
         call(200, "GET /v1/receivers/r/stream", NONE);
+        call(101, "GET /v1/receivers/r/socket", NONE, RawClient.UPGRADE);
+        call(200, "PATCH /v1/receivers/r", "{'stream':3}");
+        call(200, "PATCH " + endpoint, "{'batch':{'packets':4}}");
+        call(409, "PATCH " + endpoint, "{'queueSize':'2KiB'}");
 
         call(201, "PUT /v1/endpoints/lonely", "{'remote':'127.0.0.1:" + Samples.freeUdpPort() + "','timeout':'1ms'}");
         call(504, "POST /v1/endpoints/lonely/payloads", "x");

@@ -189,7 +189,7 @@ class SysfsTest {
             quoteCharacter = '`',
             value = {
                 "{\"intervall\": \"1s\"} | did you mean 'interval'",
-                "{\"interval\": \"1ms\"} | interval must be at least 10ms",
+                "{\"interval\": \"1ms\"} | but must be at least 10ms",
                 "{\"exclude\": [\"\"]} | must be a link's name",
                 "{\"snapshots\": {\"max\": 0}} | snapshots.max is '0'",
                 "{\"log\": {\"level\": \"loud\"}} | log.level is 'loud'"

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.efatx.interop.FakeSdkReceiver;
 import dev.efatx.interop.FakeSdkReceiver.Received;
 import dev.efatx.testing.Api;
+import dev.efatx.testing.Ffmpeg;
 import dev.efatx.testing.LocalService;
 import dev.efatx.testing.Program;
 import dev.efatx.testing.Samples;
@@ -26,7 +27,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The recipes of docs/recipes.md, with the real ffmpeg. */
+/** Bare frames and samples from the real ffmpeg. */
 class FfmpegTest {
     private static final String RECEIVER = "/v1/receivers/in";
 
@@ -77,7 +78,7 @@ class FfmpegTest {
         String input =
                 "-f lavfi -i testsrc2=size=" + size + ":rate=60000/1001 -frames:v " + frames + " -pix_fmt " + pixels;
 
-        run(input + " " + encode + " -f rawvideo " + api.url(out + "/stream?stream=1"));
+        Ffmpeg.run(input + " " + encode + " -f rawvideo " + api.url(out + "/stream?stream=1"));
 
         eventually().until(() -> api.stats(out).getInteger("delivered") == frames);
         assertThat(checksums(decode + " -video_size " + size + " -i " + file))
@@ -90,23 +91,23 @@ class FfmpegTest {
     void audioGoesInFromOneFfmpegAndComesOutIntoAnother() {
         String out = api.connected("out", api.receiver("in", ""), "'streams':{'2':{'audio':{}}}");
         String input = "-f lavfi -i sine=sample_rate=48000:duration=0.31 -ac 2";
-        try (Program reader = ffmpeg(
+        try (Program reader = Ffmpeg.start(
                 "-f s24be -ar 48000 -ac 2 -i " + api.url(RECEIVER + "/stream?stream=2") + " -c:a pcm_s24be -f md5 -")) {
             eventually().until(() -> api.stats(RECEIVER).getInteger("readers") == 1);
 
-            run(input + " -f s24be -send_expect_100 1 " + api.url(out + "/stream?stream=2"));
+            Ffmpeg.run(input + " -f s24be -send_expect_100 1 " + api.url(out + "/stream?stream=2"));
             eventually().until(() -> api.stats(out).getInteger("bytes") == 310 * 48 * 6);
             api.delete(RECEIVER).expect(204);
 
             assertThat(reader.exitStatus()).isZero();
-            assertThat(reader.out()).startsWith("MD5=").isEqualTo(run(input + " -c:a pcm_s24be -f md5 -"));
+            assertThat(reader.out()).startsWith("MD5=").isEqualTo(Ffmpeg.run(input + " -c:a pcm_s24be -f md5 -"));
         }
     }
 
     @Test
     void ffmpegReportsARefusalWhenItIsToldToAskFirst() {
         String out = api.endpoint("out", Samples.freeUdpPort(), "'streams':{'2':{'audio':{}}}");
-        try (Program ffmpeg = ffmpeg(
+        try (Program ffmpeg = Ffmpeg.start(
                 "-f lavfi -i sine=duration=1 -f s24be -send_expect_100 1 " + api.url(out + "/stream?stream=1"))) {
             assertThat(ffmpeg.exitStatus()).isNotZero();
             assertThat(ffmpeg.err()).contains("400");
@@ -125,7 +126,7 @@ class FfmpegTest {
                     sdk.port(),
                     "'live':true,'streams':{'1':{'video':{'width':64,'height':36,'depth':8,'rate':25}},'2':{'audio':{'order':'M'}}}");
             // Each frame and each sample holds its own number.
-            try (Program ffmpeg = ffmpeg(
+            try (Program ffmpeg = Ffmpeg.start(
                     "-re -f lavfi -i nullsrc=s=64x36:r=25,format=yuv422p,geq=lum='mod(N,256)':cb='floor(N/256)':cr=128"
                             + " -re -f lavfi -i aevalsrc=n/8388608:s=48000"
                             + " -map 0 -pix_fmt uyvy422 -f rawvideo " + api.url(out + "/stream?stream=1")
@@ -181,21 +182,10 @@ class FfmpegTest {
     }
 
     private static List<String> checksums(String input) {
-        return run(input + " -f framemd5 -")
+        return Ffmpeg.run(input + " -f framemd5 -")
                 .lines()
                 .filter(line -> !line.startsWith("#"))
                 .map(line -> line.substring(line.lastIndexOf(' ') + 1))
                 .toList();
-    }
-
-    private static String run(String arguments) {
-        try (Program ffmpeg = ffmpeg(arguments)) {
-            assertThat(ffmpeg.exitStatus()).as(ffmpeg.err()).isZero();
-            return ffmpeg.out();
-        }
-    }
-
-    private static Program ffmpeg(String arguments) {
-        return Program.start((Object[]) ("ffmpeg -nostdin -v error " + arguments).split(" ", -1));
     }
 }

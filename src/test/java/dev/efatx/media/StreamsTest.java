@@ -3,6 +3,7 @@ package dev.efatx.media;
 import static dev.efatx.testing.Samples.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.efatx.core.Rate;
 import dev.efatx.interop.FakeSdkReceiver;
 import dev.efatx.interop.FakeSdkReceiver.Received;
 import dev.efatx.testing.Api;
@@ -25,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -149,7 +151,7 @@ class StreamsTest {
                         "bytes",
                         FRAME,
                         "timestamp",
-                        "5:6",
+                        "5:000000006",
                         "userData",
                         "7",
                         "uri",
@@ -204,9 +206,13 @@ class StreamsTest {
         List<Received> frames = sdk.await(7);
         long origin = frames.getFirst().timestamp();
         assertThat(origin).isBetween(taiBefore - 1_000_000_000, (System.currentTimeMillis() + 38_000) * 1_000_000);
+        Rate rate = Rate.parse("59.94");
         assertThat(frames)
-                .extracting(frame -> frame.timestamp() - origin)
-                .containsExactly(0L, 16_683_333L, 33_366_666L, 50_050_000L, 66_733_333L, 83_416_666L, 100_100_000L);
+                .extracting(Received::timestamp)
+                .as("on the frame grid")
+                .isEqualTo(LongStream.range(0, 7)
+                        .mapToObj(frame -> rate.nanosAt(rate.countAt(origin) + frame))
+                        .toList());
     }
 
     @Test

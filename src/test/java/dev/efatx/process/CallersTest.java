@@ -265,7 +265,7 @@ class CallersTest {
         byte[] some = new byte[4 + 4 * random.nextInt(8000)];
         switch (random.nextInt(8)) {
             case 0 ->
-                client().begin(payloads, "Content-Length: " + (1 + random.nextInt(15) << 20))
+                client().begin(payloads, "Content-Length: " + ((1 + random.nextInt(15)) << 20))
                         .write(some);
             case 1 ->
                 client().begin(payloads, "Transfer-Encoding: chunked")

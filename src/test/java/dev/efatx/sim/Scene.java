@@ -42,7 +42,7 @@ final class Scene {
     boolean discardsPayloads;
 
     private final boolean waitDescriptors;
-    private final Events events = new Events(
+    final Events events = new Events(
             (EventBus) Proxy.newProxyInstance(
                     EventBus.class.getClassLoader(), new Class<?>[] {EventBus.class}, (bus, _, _) -> bus),
             "simulated");
@@ -162,7 +162,7 @@ final class Scene {
         return !diskIsFull;
     }
 
-    private SimulatedHost newHost() {
+    SimulatedHost newHost() {
         hosts.add(new SimulatedHost(world, waitDescriptors));
         return hosts.getLast();
     }

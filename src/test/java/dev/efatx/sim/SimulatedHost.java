@@ -16,6 +16,7 @@ import io.vertx.core.Promise;
 import java.net.InetAddress;
 import java.util.ArrayDeque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.Callable;
@@ -32,6 +33,8 @@ final class SimulatedHost implements Host, Fabric {
     private static final Offer OFFER = new Offer(Provider.TCP, "simulated", 8, 8, 256, 4096, 4096, 4096, false, true);
 
     final World world;
+    List<String> adapters = List.of();
+
     private final boolean waitDescriptors;
     private final Map<Integer, Seat> watchers = new HashMap<>();
     private final Queue<Runnable> tasks = new ArrayDeque<>();
@@ -91,6 +94,11 @@ final class SimulatedHost implements Host, Fabric {
     @Override
     public long random() {
         return world.random.nextLong();
+    }
+
+    @Override
+    public List<String> devices(Provider provider) {
+        return adapters;
     }
 
     @Override

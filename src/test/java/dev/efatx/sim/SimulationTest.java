@@ -79,7 +79,7 @@ class SimulationTest {
         second.finish();
     }
 
-    private static void forEachSeed(LongConsumer run) {
+    static void forEachSeed(LongConsumer run) {
         for (long seed = FIRST; seed < FIRST + SEEDS; seed++) {
             try {
                 run.accept(seed);

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
+import java.io.InputStream;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -68,6 +69,21 @@ public record Api(int port) {
                         : json;
         return begin("PUT", path, body.replace('\'', '"').getBytes(StandardCharsets.UTF_8))
                 .join();
+    }
+
+    public Reply patch(String path, String json) {
+        return begin("PATCH", path, json.replace('\'', '"').getBytes(StandardCharsets.UTF_8))
+                .join();
+    }
+
+    /** A response's body as it comes, once its head has. */
+    public InputStream read(String path) {
+        HttpResponse<InputStream> response = CLIENT.sendAsync(
+                        HttpRequest.newBuilder(URI.create(url(path))).build(),
+                        HttpResponse.BodyHandlers.ofInputStream())
+                .join();
+        assertThat(response.statusCode()).isEqualTo(200);
+        return response.body();
     }
 
     public Reply post(String path) {

@@ -7,7 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.efatx.testing.Api;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
@@ -42,7 +44,6 @@ class QueueTest extends OnEachFabric {
                 RawRequest second = RawRequest.sized(api, endpoint + "/payloads", two.length)) {
             first.send(one, 0, QUEUE / 2);
             second.send(two, 0, QUEUE / 2);
-            awaitFull(endpoint);
             second.send(two, QUEUE / 2, two.length);
             first.send(one, QUEUE / 2, one.length);
             first.reply().expect(200);
@@ -56,15 +57,14 @@ class QueueTest extends OnEachFabric {
     }
 
     @Test
-    void aStalledUploadHoldsUpNoOtherThatFitsBesideIt() throws IOException {
+    void stalledUploadsHoldUpNoOther() throws IOException {
         String endpoint = pair(SMALL);
         byte[] slow = bytes(1, QUEUE * 3 / 4);
         try (RawRequest first = RawRequest.sized(api, endpoint + "/payloads", slow.length)
                         .send(slow, 0, 10);
                 RawRequest second = RawRequest.sized(api, endpoint + "/payloads", slow.length)
                         .send(slow, 0, 10)) {
-            // One of them has its room, and the other waits in line for room that sending cannot free.
-            awaitFull(endpoint);
+
             byte[] body = bytes(2, 4 * QUEUE);
             api.post(endpoint + "/stream?payloadSize=4096", body).expect(200);
             assertOutput(body);
@@ -81,15 +81,20 @@ class QueueTest extends OnEachFabric {
     void aCallerWhoFindsNoRoomForTheWholeTimeoutGets429() throws IOException {
         String endpoint = endpoint("e", freeUdpPort(), SMALL + ",'timeout':'100ms'");
         byte[] payload = bytes(1, QUEUE);
-        try (RawRequest first =
-                        RawRequest.sized(api, endpoint + "/payloads", QUEUE).send(payload, 0, 10);
-                RawRequest second =
-                        RawRequest.sized(api, endpoint + "/payloads", QUEUE).send(payload, 0, 10)) {
-            // One of them gets the whole queue, and keeps it.
-            eventually().until(() -> first.isAnswered() || second.isAnswered());
-            (first.isAnswered() ? first : second).reply().refused(429, "queue-full", "100ms");
-            api.post(endpoint + "/payloads", bytes(2, 10)).refused(429, "queue-full");
-            assertThat(stat(endpoint, "accepted")).isZero();
+        List<RawRequest> stalled = new ArrayList<>();
+        try {
+            // Four are moved out of the way, which is the limit. The fifth gets the whole queue, and keeps it.
+            while (stalled.size() < 6) {
+                stalled.add(RawRequest.sized(api, endpoint + "/payloads", QUEUE).send(payload, 0, QUEUE - 1));
+            }
+
+            eventually()
+                    .untilAsserted(
+                            () -> api.post(endpoint + "/payloads", bytes(2, 10)).refused(429, "queue-full", "100ms"));
+        } finally {
+            for (RawRequest each : stalled) {
+                each.close();
+            }
         }
     }
 
@@ -115,6 +120,7 @@ class QueueTest extends OnEachFabric {
     void stoppingAnswersThoseWhoWaitForRoomOrAreStillUploading() throws IOException {
         String endpoint = endpoint("e", freeUdpPort(), SMALL);
         byte[] payload = bytes(1, QUEUE);
+        submit(endpoint, payload);
         try (RawRequest first =
                         RawRequest.sized(api, endpoint + "/payloads", QUEUE).send(payload, 0, 10);
                 RawRequest second =

@@ -331,7 +331,7 @@ class SendingTest extends OnEachFabric {
                         .getJsonObject("1")
                         .getMap())
                 .containsEntry("payloads", 2)
-                .containsEntry("timestamp", "1800000000:25")
+                .containsEntry("timestamp", "1800000000:000000025")
                 .containsEntry("userData", "18446744073709551615");
     }
 

@@ -5,11 +5,13 @@ import dev.efatx.links.CounterKey;
 import dev.efatx.links.Health;
 import dev.efatx.links.Link;
 import dev.efatx.links.LinkStatus;
+import dev.efatx.tx.queue.Failure;
 import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -17,6 +19,9 @@ import java.util.Objects;
 /** Names the metrics of endpoints, receivers and links. Names from users and drivers go only into label values. */
 final class ServiceMetrics {
     private static final List<String> STATES = List.of("connecting", "connected", "error", "stopped");
+    private static final List<String> SEND_CAUSES =
+            Arrays.stream(Failure.Cause.values()).map(Object::toString).toList();
+    private static final List<String> RECEIVE_CAUSES = List.of("checksum", "sink", "too-large", "connection-lost");
     private static final List<String> OUTCOMES = List.of("delivered", "sent", "failed");
     private static final Map<String, String> PERCENTILES =
             Map.of("p50", "50", "p99", "99", "p999", "99.9", "max", "100");
@@ -51,7 +56,7 @@ final class ServiceMetrics {
                     labels.add("outcome", outcome),
                     stats.getNumber(outcome));
         }
-        byKey("endpoint_failures", "Failed payloads by cause", labels, "cause", object(stats, "failedByCause"));
+        byCause("endpoint_failures", labels, SEND_CAUSES, stats);
         out.counter("endpoint_accepted_payloads", "Payloads accepted", labels, stats.getNumber("accepted"));
         out.counter("endpoint_late_payloads", "Payloads that missed the deadline", labels, stats.getNumber("late"));
         out.counter("endpoint_bytes", "Bytes of payloads delivered or sent", labels, stats.getNumber("bytes"));
@@ -71,13 +76,86 @@ final class ServiceMetrics {
             double seconds = Instant.parse(last).toEpochMilli() / 1e3;
             out.gauge("endpoint_last_payload_timestamp_seconds", "Time of the last payload", labels, seconds);
         }
+        latency("endpoint_latency_seconds", labels, stats);
+        out.counter("endpoint_filled_payloads", "Payloads that fallback sent", labels, stats.getNumber("filled"));
+        out.counter("endpoint_discontinuities", "Moves of the time line", labels, stats.getNumber("discontinuities"));
+        JsonObject destinations = object(endpoint, "destinations");
+        destinations
+                .fieldNames()
+                .forEach(name -> destination(labels.add("destination", name), object(destinations, name)));
+    }
+
+    private void destination(Labels labels, JsonObject destination) {
+        JsonObject stats = object(destination, "stats");
+        for (String state : STATES) {
+            out.gauge(
+                    "destination_state",
+                    "1 for the state that the destination is in",
+                    labels.add("state", state),
+                    state.equals(destination.getString("state")) ? 1 : 0);
+        }
+        for (String outcome : OUTCOMES) {
+            out.counter(
+                    "destination_payloads",
+                    "A destination's payloads by outcome",
+                    labels.add("outcome", outcome),
+                    stats.getNumber(outcome));
+        }
+        byCause("destination_failures", labels, SEND_CAUSES, stats);
+        out.counter("destination_late_payloads", "Payloads that missed the deadline", labels, stats.getNumber("late"));
+        out.counter("destination_bytes", "Bytes of payloads delivered or sent", labels, stats.getNumber("bytes"));
+        out.counter("destination_packets", "Packets given to the fabric", labels, stats.getNumber("packets"));
+        out.counter("destination_resets", "Resets of the connection", labels, stats.getNumber("resets"));
+        out.gauge("destination_pending_payloads", "Payloads without a verdict yet", labels, stats.getNumber("pending"));
+        if (destination.getString("link") != null) {
+            out.gauge(
+                    "destination_link",
+                    "1 for the link that the destination uses",
+                    labels.add("link", destination.getString("link")),
+                    1);
+        }
+        latency("destination_latency_seconds", labels, stats);
+    }
+
+    /** Before the first payload there is none, which is not 0. */
+    private void latency(String name, Labels labels, JsonObject stats) {
         PERCENTILES.forEach((field, percentile) -> {
-            Number micros = object(stats, "latencyMicros").getNumber(field);
-            if (micros != null) {
-                Labels at = labels.add("percentile", percentile);
-                out.gauge("endpoint_latency_seconds", "Payload latency by percentile", at, micros.doubleValue() / 1e6);
-            }
+            Number micros = stats.getString("lastPayloadAt") == null
+                    ? null
+                    : object(stats, "latencyMicros").getNumber(field);
+            out.gauge(
+                    name,
+                    "Payload latency by percentile",
+                    labels.add("percentile", percentile),
+                    micros == null ? null : micros.doubleValue() / 1e6);
         });
+    }
+
+    /** Each cause is there at 0, or no alert would see its first failure. */
+    private void byCause(String name, Labels labels, List<String> causes, JsonObject stats) {
+        JsonObject counts = new JsonObject();
+        causes.forEach(cause -> counts.put(cause, 0));
+        byKey(name, "Failed payloads by cause", labels, "cause", counts.mergeIn(object(stats, "failedByCause")));
+    }
+
+    private void stream(Labels labels, JsonObject stream) {
+        Number delay = stream.getNumber("delayMicros");
+        out.counter("stream_payloads", "A received stream's payloads", labels, stream.getNumber("payloads"));
+        out.counter("stream_bytes", "A received stream's bytes", labels, stream.getNumber("bytes"));
+        out.counter(
+                "stream_missing_payloads",
+                "Frames or pieces of audio that the timestamps show to be missing",
+                labels,
+                stream.getNumber("missing"));
+        out.counter("stream_gaps", "Runs of missing frames or audio", labels, stream.getNumber("gaps"));
+        out.gauge(
+                "stream_idle", "1 if the stream has stopped coming", labels, stream.getBoolean("idle", false) ? 1 : 0);
+        out.gauge("stream_rate_hertz", "Payloads a second, as measured", labels, stream.getNumber("rate"));
+        out.gauge(
+                "stream_delay_seconds",
+                "From the last payload's timestamp to its arrival",
+                labels,
+                delay == null ? null : delay.doubleValue() / 1e6);
     }
 
     private void receiver(JsonObject receiver) {
@@ -95,7 +173,19 @@ final class ServiceMetrics {
         out.counter("receiver_packets", "Packets received", labels, stats.getNumber("packets"));
         out.counter("receiver_late_payloads", "Payloads that came late", labels, stats.getNumber("late"));
         out.counter("receiver_failed_payloads", "Payloads that failed", labels, stats.getNumber("failed"));
-        byKey("receiver_failures", "Failed payloads by cause", labels, "cause", object(stats, "failedByCause"));
+        byCause("receiver_failures", labels, RECEIVE_CAUSES, stats);
+        out.counter(
+                "receiver_filtered_payloads",
+                "Payloads that its stream or format left out",
+                labels,
+                stats.getNumber("filtered"));
+        out.counter(
+                "receiver_reader_missed_payloads",
+                "Payloads that slow readers missed",
+                labels,
+                stats.getNumber("missedByReaders"));
+        JsonObject streams = object(receiver, "streams");
+        streams.fieldNames().forEach(id -> stream(labels.add("stream", id), object(streams, id)));
         byKey("receiver_dropped_packets", "Packets and datagrams ignored", labels, "reason", object(stats, "dropped"));
     }
 

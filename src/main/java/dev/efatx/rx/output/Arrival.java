@@ -20,6 +20,9 @@ final class Arrival {
 
     boolean skipped;
 
+    /** Whether the receiver's own output leaves it out. */
+    boolean filtered;
+
     @Nullable
     String error;
 

@@ -10,6 +10,12 @@ public abstract class Feed {
     /** One has not been written, so none after it counts. */
     boolean broken;
 
+    /** A lossless reader that was taking its payloads has left, so the next fails with this, if it comes by then. */
+    @Nullable
+    String orphaned;
+
+    long orphanedUntil;
+
     private volatile boolean cancelled;
 
     /** Its unwritten payloads must stay unwritten. */

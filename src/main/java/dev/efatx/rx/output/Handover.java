@@ -2,6 +2,8 @@ package dev.efatx.rx.output;
 
 import dev.efatx.core.PayloadInfo;
 import dev.efatx.fabric.NativeMemory;
+import dev.efatx.media.Encoded;
+import dev.efatx.media.Encoder;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -19,10 +21,12 @@ public final class Handover {
 
     int handled;
 
+    private final List<PayloadInfo> streams;
     private final long buffer;
     private final Runnable onFinished;
 
-    Handover(List<Entry> entries, long buffer, Runnable onFinished) {
+    Handover(List<Entry> entries, List<PayloadInfo> streams, long buffer, Runnable onFinished) {
+        this.streams = streams;
         this.entries = entries;
         this.buffer = buffer;
         this.onFinished = onFinished;
@@ -41,6 +45,20 @@ public final class Handover {
     public ByteBuffer bytes(int index) {
         Arrival arrival = entries.get(index).arrival;
         return NativeMemory.view(buffer + arrival.offset, arrival.size);
+    }
+
+    public String transmitter(int index) {
+        return entries.get(index).arrival.feed.transmitter();
+    }
+
+    /** How many payloads the output missed just before this one. */
+    public long missed(int index) {
+        return entries.get(index).missed;
+    }
+
+    /** A payload in an output's format, or the encoder's refusal. */
+    public Encoded encode(int index, Encoder encoder) {
+        return encoder.encode(info(index), transmitter(index), missed(index), bytes(index), streams);
     }
 
     /** Whether its transmitter has been told that it failed, so that it must be passed over. */

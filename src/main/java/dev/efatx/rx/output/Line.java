@@ -1,9 +1,13 @@
 package dev.efatx.rx.output;
 
 import dev.efatx.memory.Heap;
+import io.vertx.core.Promise;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
+import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The payloads that wait for one output, which gets them a handover at a time. */
@@ -28,6 +32,25 @@ final class Line {
 
     long handedAt;
 
+    /** Whose payloads it has had. */
+    final Set<Feed> feeds = Collections.newSetFromMap(new WeakHashMap<>());
+
+    /** It gets no more, and closes when it has written what it has. */
+    @Nullable
+    Promise<Void> retired;
+
+    /** Why it was cut off. */
+    @Nullable
+    String failure;
+
+    /** Its first handover waits until then, so that a header can name every stream; 0 until it has a payload. */
+    long opensAt;
+
+    /** The output's progress, and since when it has been that. */
+    private long progress;
+
+    private long progressAt;
+
     Line(Output output) {
         this.output = output;
     }
@@ -36,6 +59,14 @@ final class Line {
         waiting.add(new Handover.Entry(arrival, missed));
         missed = 0;
         bytes += Heap.cost(arrival.size);
+    }
+
+    /** Since when it has been writing without progress. */
+    long stuckSince(long now) {
+        long latest = output.progress();
+        progressAt = latest == progress ? progressAt : now;
+        progress = latest;
+        return writing == null ? now : Math.max(progressAt, handedAt);
     }
 
     List<Handover.Entry> takeSome() {

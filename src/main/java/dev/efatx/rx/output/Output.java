@@ -1,6 +1,8 @@
 package dev.efatx.rx.output;
 
+import dev.efatx.config.PayloadFormat;
 import io.vertx.core.Future;
+import org.jspecify.annotations.Nullable;
 
 /** Somewhere that a receiver's payloads go. It is called on the receiver's thread, and does its work on another. */
 public interface Output {
@@ -24,6 +26,16 @@ public interface Output {
 
     default boolean wants(int stream) {
         return true;
+    }
+
+    /** It gets only the streams that this can hold. */
+    default PayloadFormat format() {
+        return PayloadFormat.CDI;
+    }
+
+    /** Who it is, if it is a client that may stall or leave. */
+    default @Nullable String client() {
+        return null;
     }
 
     /** Writes payloads in order, and then finishes the handover, whatever happens. It gets no other until then. */

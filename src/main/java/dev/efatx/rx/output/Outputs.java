@@ -1,18 +1,29 @@
 package dev.efatx.rx.output;
 
+import dev.efatx.config.PayloadFormat;
 import dev.efatx.config.ReceiverSpec;
+import dev.efatx.config.StreamSpec;
 import dev.efatx.core.PayloadInfo;
+import dev.efatx.core.Values;
+import dev.efatx.loop.Agent;
 import dev.efatx.loop.Host;
+import dev.efatx.media.Encoder;
 import dev.efatx.memory.Heap;
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import io.vertx.core.json.JsonObject;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.WeakHashMap;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -31,14 +42,33 @@ public final class Outputs {
     /** How long a reader may sit on one handover while its room is needed. */
     private static final long STUCK_NANOS = TimeUnit.SECONDS.toNanos(2);
 
+    /** How long a lossless reader, or a file that has been replaced, may take nothing. */
+    private static final Duration PATIENCE = Duration.ofSeconds(5);
+
+    /** How long a NUT's header waits for further streams to begin. */
+    private static final long HEADER_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+
+    /** The receiver. */
+    public interface Owner {
+        /** Payloads have left the buffer. */
+        void roomFreed();
+
+        /** {@link #restUntil} may have come nearer. */
+        void wake();
+
+        void report(String code, String detail);
+    }
+
     private final Host host;
     private final Heap heap;
     private final int capacity;
-    private final Runnable onRoom;
-    private final PayloadStats stats = new PayloadStats();
+    private final Owner owner;
+    private final PayloadStats stats;
     private final List<Line> lines = new ArrayList<>();
+    private final Set<Feed> left = Collections.newSetFromMap(new WeakHashMap<>());
     private final Set<Future<Void>> closing = new HashSet<>();
-    private final @Nullable Integer filter;
+    private @Nullable Integer filter;
+    private long checkAt = Agent.NEVER;
     private @Nullable Output own;
     private long pendingBytes;
     private long readerBytes;
@@ -50,10 +80,11 @@ public final class Outputs {
     private long underWay;
 
     /** {@code count} is the number of payloads after which it is done. */
-    public Outputs(Host host, ReceiverSpec spec, @Nullable Output own, long count, Runnable onRoom) {
+    public Outputs(Host host, ReceiverSpec spec, @Nullable Output own, long count, Owner owner) {
+        stats = new PayloadStats(host, owner);
         this.host = host;
         this.own = own;
-        this.onRoom = onRoom;
+        this.owner = owner;
         filter = spec.stream();
         remaining = count;
         capacity = Heap.cost(spec.bufferSize());
@@ -96,18 +127,94 @@ public final class Outputs {
 
     /** It is offered every payload that begins from now on. */
     public void attach(Output output) {
+        stats.running(output).forEach(stream -> Encoder.check(output.format(), Objects.requireNonNull(stream.spec)));
+        if (output.isLossless()) {
+            left.forEach(feed -> feed.orphaned = null);
+        }
         lines.add(new Line(output));
+    }
+
+    public void filter(@Nullable Integer stream) {
+        filter = stream;
+    }
+
+    /** Changes the receiver's own output between two payloads. Completes when the old one has closed. */
+    public Future<Void> replace(@Nullable Output next) {
+        Line old = lines.stream()
+                .filter(line -> line.output.equals(own))
+                .findFirst()
+                .orElse(null);
+        own = next;
+        if (next != null) {
+            Line line = new Line(next);
+            lines.add(line);
+            while (old != null && !old.waiting.isEmpty()) {
+                Arrival arrival = old.waiting.removeFirst().arrival();
+                old.bytes -= Heap.cost(arrival.size);
+                line.add(arrival);
+            }
+        }
+        checkAt(host.now());
+        return old == null ? Future.succeededFuture() : retire(old.output);
+    }
+
+    /** Gives an output no more payloads. Completes when it has written those that it has, and closed. */
+    public Future<Void> retire(Output output) {
+        Promise<Void> closed = Promise.promise();
+        lines.stream()
+                .filter(line -> line.output.equals(output))
+                .findFirst()
+                .ifPresentOrElse(line -> line.retired = closed, closed::complete);
+        checkAt(host.now());
+        return closed.future();
+    }
+
+    /** Reports streams that have stopped, opens lines that have waited, and closes those that are done or stuck. */
+    public void work(long now) {
+        stats.work(now);
+        if (now < checkAt) {
+            return;
+        }
+        checkAt = Agent.NEVER;
+        for (Line line : List.copyOf(lines)) {
+            boolean watched = line.retired != null || (line.output.isLossless() && line.output.client() != null);
+            if (line.retired != null && line.bytes == 0) {
+                detach(line.output, "");
+            } else if (watched && now - line.stuckSince(now) >= PATIENCE.toNanos()) {
+                String error = Objects.requireNonNullElse(line.output.client(), "the output that was replaced")
+                        + " has taken nothing for " + Values.format(PATIENCE);
+                line.failure = error;
+                detach(line.output, error);
+            } else if (watched && line.bytes > 0) {
+                checkAt(now + HEADER_NANOS);
+            }
+        }
+        flush();
+    }
+
+    public long restUntil() {
+        return Math.min(checkAt, stats.restUntil());
     }
 
     /** Closes an output. If it is lossless, what it has not written fails with this error. */
     public void detach(Output output, String error) {
         lines.stream().filter(line -> line.output.equals(output)).findFirst().ifPresent(line -> {
             lines.remove(line);
+            for (Feed feed : line.output.isLossless() && line.output.client() != null ? line.feeds : Set.<Feed>of()) {
+                feed.orphaned = error;
+                feed.orphanedUntil = host.now() + STUCK_NANOS;
+                left.add(feed);
+            }
             dropWaiting(line, error);
             Future<Void> closed = output.close();
             closing.add(closed);
-            closed.onComplete(_ -> host.execute(() -> closing.remove(closed)));
-            onRoom.run();
+            closed.onComplete(_ -> host.execute(() -> {
+                closing.remove(closed);
+                if (line.retired != null) {
+                    line.retired.complete();
+                }
+            }));
+            owner.roomFreed();
         });
     }
 
@@ -145,7 +252,7 @@ public final class Outputs {
 
     /** A reserved payload will never be whole. */
     public void abandon(int stream, int offset, int size) {
-        count(stream, offset, size, false);
+        count(stream, offset, size, false, false);
         if (offset != UNWANTED) {
             heap.release(offset, size);
         }
@@ -153,22 +260,36 @@ public final class Outputs {
 
     /** Passes a whole payload on. Call {@link #flush} after a run of these. */
     public void deliver(Feed feed, PayloadInfo info, int offset, int size) {
-        stats.arrived(info);
-        if (offset == UNWANTED && feed.isIdle() && !feed.broken) {
-            count(info.stream(), offset, size, true);
+        StreamSpec spec = stats.arrived(feed, info, size);
+        boolean filtered =
+                !passes(info.stream()) || (own != null && !own.format().holds(spec));
+        boolean orphaned = feed.orphaned != null && host.now() < feed.orphanedUntil;
+        if (offset == UNWANTED && feed.isIdle() && !feed.broken && !orphaned) {
+            count(info.stream(), offset, size, true, filtered);
             feed.written(size);
             return;
         }
         Arrival arrival = new Arrival(feed, info, offset, size);
+        arrival.filtered = filtered;
         feed.arrivals.add(arrival);
-        for (Line line : offset == UNWANTED ? List.<Line>of() : lines) {
-            if (line.output.isLossless() && wants(line, info.stream())) {
+        if (orphaned) {
+            arrival.skipped = true;
+            arrival.error = feed.orphaned;
+        }
+        for (Line line : offset == UNWANTED || orphaned ? List.<Line>of() : lines) {
+            if (line.output.isLossless()
+                    && wants(line, info.stream())
+                    && line.output.format().holds(spec)) {
                 arrival.writers++;
+                if (line.output.client() != null) {
+                    line.feeds.add(feed);
+                    checkAt(host.now() + HEADER_NANOS);
+                }
                 line.add(arrival);
             }
         }
         if (offset != UNWANTED && lines.size() > arrival.writers) {
-            offerToReaders(arrival);
+            offerToReaders(arrival, spec);
         }
         settle(feed);
     }
@@ -177,17 +298,65 @@ public final class Outputs {
     public void flush() {
         for (int i = 0; i < lines.size(); i++) {
             Line line = lines.get(i);
-            if (line.writing == null && !line.waiting.isEmpty()) {
+            if (line.writing == null && !line.waiting.isEmpty() && isOpen(line)) {
                 line.handedAt = host.now();
+                List<PayloadInfo> streams = streams(line);
                 line.writing = new Handover(
-                        line.takeSome(), heap.mapping().address(), () -> host.execute(() -> handedBack(line)));
+                        line.takeSome(), streams, heap.mapping().address(), () -> host.execute(() -> handedBack(line)));
                 line.output.write(line.writing);
             }
         }
     }
 
     public JsonObject toJson() {
-        return stats.toJson().put("bufferedBytes", pendingBytes).put("readers", lines.size() - (own == null ? 0 : 1));
+        return stats.toJson()
+                .put("bufferedBytes", pendingBytes)
+                .put(
+                        "readers",
+                        lines.stream()
+                                .filter(line -> line.output.client() != null)
+                                .count());
+    }
+
+    private void checkAt(long when) {
+        if (when < checkAt) {
+            checkAt = when;
+            owner.wake();
+        }
+    }
+
+    /** A NUT names all its streams first, so it waits a moment if they are only just beginning, as far as there is room. */
+    private boolean isOpen(Line line) {
+        if (line.output.format() != PayloadFormat.NUT || line.handedAt != 0) {
+            return true;
+        }
+        long now = host.now();
+        if (line.opensAt == 0) {
+            line.opensAt = Math.max(
+                    1,
+                    stats.running(line.output).stream()
+                                    .mapToLong(stream -> stream.runningSince)
+                                    .max()
+                                    .orElse(now)
+                            + HEADER_NANOS);
+        }
+        checkAt(now < line.opensAt ? line.opensAt : Agent.NEVER);
+        return now >= line.opensAt || line.bytes > (line.output.isLossless() ? capacity : ALL_READERS_BYTES) / 2;
+    }
+
+    /** For a NUT's header: each stream's first payload in the line, or else its latest. */
+    private List<PayloadInfo> streams(Line line) {
+        if (line.output.format() != PayloadFormat.NUT) {
+            return List.of();
+        }
+        Map<Integer, PayloadInfo> streams = new TreeMap<>();
+        line.waiting.stream()
+                .limit(1024)
+                .forEach(entry -> streams.putIfAbsent(entry.arrival().info.stream(), entry.arrival().info));
+        stats.running(line.output).stream()
+                .filter(stream -> wants(line, stream.last.stream()))
+                .forEach(stream -> streams.putIfAbsent(stream.last.stream(), stream.last));
+        return List.copyOf(streams.values());
     }
 
     private boolean passes(int stream) {
@@ -195,19 +364,21 @@ public final class Outputs {
     }
 
     private boolean wants(Line line, int stream) {
-        return line.output.wants(stream) && (!line.output.equals(own) || passes(stream));
+        return line.retired == null && line.output.wants(stream) && (!line.output.equals(own) || passes(stream));
     }
 
-    private void offerToReaders(Arrival arrival) {
+    private void offerToReaders(Arrival arrival, @Nullable StreamSpec spec) {
         boolean fits;
         do {
             fits = readerBytes == 0 || readerBytes + arrival.size <= ALL_READERS_BYTES;
         } while (!fits && relieve());
         for (Line line : lines) {
-            if (line.output.isLossless() || !wants(line, arrival.info.stream())) {
+            if (line.output.isLossless()
+                    || !wants(line, arrival.info.stream())
+                    || !line.output.format().holds(spec)) {
                 continue;
             }
-            if (fits && line.bytes < READER_BYTES) {
+            if (fits && (line.bytes < READER_BYTES || line.handedAt == 0)) {
                 readerBytes += arrival.readers++ == 0 ? Heap.cost(arrival.size) : 0;
                 line.add(arrival);
             } else {
@@ -249,10 +420,17 @@ public final class Outputs {
         int handled = lines.contains(line) ? handover.handled : handover.size();
         handover.entries.subList(handled, handover.size()).reversed().forEach(line.waiting::addFirst);
         for (int i = 0; i < handled; i++) {
-            letGo(line, handover.entries.get(i).arrival(), handover.written[i], handover.error);
+            letGo(
+                    line,
+                    handover.entries.get(i).arrival(),
+                    handover.written[i],
+                    line.failure != null ? line.failure : handover.error);
+        }
+        if (line.retired != null) {
+            checkAt(host.now());
         }
         flush();
-        onRoom.run();
+        owner.roomFreed();
     }
 
     private void letGo(Line line, Arrival arrival, boolean written, @Nullable String error) {
@@ -277,7 +455,7 @@ public final class Outputs {
             Arrival arrival = feed.arrivals.removeFirst();
             feed.broken |= arrival.skipped;
             arrival.pending = false;
-            count(arrival.info.stream(), arrival.offset, arrival.size, !feed.broken);
+            count(arrival.info.stream(), arrival.offset, arrival.size, !feed.broken, arrival.filtered);
             freeIfUnused(arrival);
             if (feed.broken) {
                 feed.lost(arrival.error);
@@ -287,14 +465,14 @@ public final class Outputs {
         }
     }
 
-    private void count(int stream, int offset, int size, boolean written) {
+    private void count(int stream, int offset, int size, boolean written, boolean filtered) {
         pendingBytes -= offset == UNWANTED ? 0 : Heap.cost(size);
         if (written) {
-            stats.written(stream, size, passes(stream));
+            stats.written(stream, size, !filtered);
         }
         if (passes(stream)) {
             underWay--;
-            remaining += written ? 0 : 1;
+            remaining += written && !filtered ? 0 : 1;
         }
     }
 

@@ -1,28 +1,22 @@
 package dev.efatx.rx.output;
 
+import dev.efatx.config.StreamSpec;
 import dev.efatx.core.PayloadInfo;
+import dev.efatx.loop.Agent;
+import dev.efatx.loop.Host;
 import dev.efatx.loop.Latencies;
+import dev.efatx.loop.WallClock;
 import dev.efatx.wire.ExtraData;
-import dev.efatx.wire.Timestamps;
 import io.vertx.core.json.JsonObject;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** What has become of a receiver's payloads. */
 public final class PayloadStats {
     /** A transmitter could name 65,536 streams, each with a kilobyte of configuration. */
     public static final int MAX_STREAMS = 256;
-
-    /** One stream's part, and what its last payload said of itself. */
-    private static final class StreamStats {
-        long payloads;
-        long bytes;
-        PayloadInfo last;
-
-        StreamStats(PayloadInfo first) {
-            last = first;
-        }
-    }
 
     long missedByReaders;
 
@@ -31,10 +25,19 @@ public final class PayloadStats {
 
     private final Map<Integer, StreamStats> streams = new TreeMap<>();
     private final Map<String, Long> failedByCause = new TreeMap<>();
+    private final Host host;
+    private final WallClock clock;
+    private final Outputs.Owner owner;
     private long payloads;
     private long bytes;
     private long filtered;
     private long late;
+
+    PayloadStats(Host host, Outputs.Owner owner) {
+        this.host = host;
+        this.owner = owner;
+        clock = new WallClock(host);
+    }
 
     public void failed(String cause) {
         failedByCause.merge(cause, 1L, Long::sum);
@@ -47,25 +50,41 @@ public final class PayloadStats {
 
     public JsonObject streamsJson() {
         JsonObject json = new JsonObject();
-        streams.forEach((id, stream) -> {
-            ExtraData.Config config = stream.last.config();
-            json.put(
-                    id.toString(),
-                    new JsonObject()
-                            .put("uri", config == null ? null : config.uri())
-                            .put("config", config == null ? null : config.text())
-                            .put("payloads", stream.payloads)
-                            .put("bytes", stream.bytes)
-                            .put("timestamp", Timestamps.format(stream.last.timestamp()))
-                            .put("userData", Long.toUnsignedString(stream.last.userData())));
-        });
+        streams.forEach((id, stream) -> json.put(id.toString(), stream.toJson(host.now())));
         return json;
     }
 
-    void arrived(PayloadInfo info) {
-        if (info.stream() != ExtraData.RAW && (streams.size() < MAX_STREAMS || streams.containsKey(info.stream()))) {
-            streams.computeIfAbsent(info.stream(), _ -> new StreamStats(info)).last = info;
+    /** Returns the payload's format, if that is known. */
+    @Nullable
+    StreamSpec arrived(Feed feed, PayloadInfo info, int size) {
+        if (info.stream() == ExtraData.RAW || (streams.size() >= MAX_STREAMS && !streams.containsKey(info.stream()))) {
+            return null;
         }
+        StreamStats stream = streams.computeIfAbsent(info.stream(), _ -> new StreamStats(info, owner::report));
+        long now = host.now();
+        if (stream.arrived(feed, info, size, now, clock.taiNanos(now))) {
+            owner.wake();
+        }
+        return stream.spec;
+    }
+
+    /** The video and audio that an output wants and that is still coming. */
+    List<StreamStats> running(Output output) {
+        return streams.values().stream()
+                .filter(stream -> stream.isRunning() && output.wants(stream.last.stream()))
+                .toList();
+    }
+
+    void work(long now) {
+        streams.values().forEach(stream -> stream.work(now));
+    }
+
+    long restUntil() {
+        long until = Agent.NEVER;
+        for (StreamStats stream : streams.values()) {
+            until = Math.min(until, stream.restUntil());
+        }
+        return until;
     }
 
     void written(int id, int size, boolean passedFilter) {

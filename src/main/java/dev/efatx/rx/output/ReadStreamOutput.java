@@ -1,6 +1,12 @@
 package dev.efatx.rx.output;
 
+import dev.efatx.api.ReceivedPayload;
+import dev.efatx.config.PayloadFormat;
+import dev.efatx.core.PayloadInfo;
 import dev.efatx.core.VertxInternals;
+import dev.efatx.media.Encoded;
+import dev.efatx.media.Encoder;
+import dev.efatx.wire.ExtraData;
 import io.netty.buffer.Unpooled;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
@@ -15,11 +21,22 @@ import org.jspecify.annotations.Nullable;
 /**
  * Gives payloads to an embedder's handler, on its context. A payload counts as written when the handler has returned, so a paused stream slows the transmitter and loses nothing.
  */
-public final class ReadStreamOutput implements Output, ReadStream<Buffer> {
+public final class ReadStreamOutput implements Output, ReadStream<ReceivedPayload> {
+    private record Received(
+            Buffer bytes,
+            @Nullable Integer stream,
+            long timestampNanos,
+            long userData,
+            @Nullable String config,
+            String transmitter)
+            implements ReceivedPayload {}
+
+    private final PayloadFormat format;
+    private final Encoder encoder;
     private final Context context;
     private final AtomicLong demand = new AtomicLong(Long.MAX_VALUE);
     private final AtomicLong given = new AtomicLong();
-    private volatile @Nullable Handler<Buffer> handler;
+    private volatile @Nullable Handler<ReceivedPayload> handler;
     private volatile @Nullable Handler<Void> endHandler;
     private volatile @Nullable Handler<Throwable> exceptionHandler;
     private volatile boolean closed;
@@ -29,8 +46,15 @@ public final class ReadStreamOutput implements Output, ReadStream<Buffer> {
     private int next;
     private boolean emitting;
 
-    public ReadStreamOutput(Context context) {
+    public ReadStreamOutput(Context context, PayloadFormat format) {
         this.context = context;
+        this.format = format;
+        encoder = new Encoder(format, false);
+    }
+
+    @Override
+    public PayloadFormat format() {
+        return format;
     }
 
     @Override
@@ -40,7 +64,7 @@ public final class ReadStreamOutput implements Output, ReadStream<Buffer> {
     }
 
     @Override
-    public ReadStreamOutput handler(@Nullable Handler<Buffer> onPayload) {
+    public ReadStreamOutput handler(@Nullable Handler<ReceivedPayload> onPayload) {
         handler = onPayload;
         return fetch(0);
     }
@@ -130,14 +154,21 @@ public final class ReadStreamOutput implements Output, ReadStream<Buffer> {
         if (some.isCancelled(next)) {
             return true;
         }
-        Handler<Buffer> onPayload = handler;
+        Handler<ReceivedPayload> onPayload = handler;
         if (onPayload == null || demand.getAndUpdate(old -> old == 0 || old == Long.MAX_VALUE ? old : old - 1) == 0) {
             return false;
         }
-        ByteBuffer bytes = some.bytes(next);
-        byte[] copy = new byte[bytes.remaining()];
-        bytes.get(copy);
-        onPayload.handle(VertxInternals.buffer(Unpooled.wrappedBuffer(copy)));
+        Encoded encoded = some.encode(next, encoder);
+        byte[] copy = new byte[encoded.remaining()];
+        encoded.read(ByteBuffer.wrap(copy));
+        PayloadInfo info = some.info(next);
+        onPayload.handle(new Received(
+                VertxInternals.buffer(Unpooled.wrappedBuffer(copy)),
+                info.stream() == ExtraData.RAW ? null : info.stream(),
+                info.timestamp(),
+                info.userData(),
+                info.config() == null ? null : info.config().text(),
+                some.transmitter(next)));
         some.written(next);
         given.incrementAndGet();
         return true;

@@ -100,6 +100,7 @@ public final class Session implements Agent {
     private boolean up;
     private boolean ended;
     private boolean suspected;
+    private boolean leftInPeace;
     private long heardAt;
     private long reportedAt;
     private long reported;
@@ -131,6 +132,16 @@ public final class Session implements Agent {
         return identity != null;
     }
 
+    /** Whether it has ever been connected. */
+    public boolean wasUp() {
+        return up;
+    }
+
+    /** Whether its transmitter closed it, and was not lost or reconnecting. */
+    public boolean leftInPeace() {
+        return leftInPeace;
+    }
+
     public void wake() {
         turn.wake();
     }
@@ -160,7 +171,8 @@ public final class Session implements Agent {
                     datagram.body(),
                     message == null ? datagram.version() : message);
         }
-        if (message instanceof Message.Goodbye) {
+        if (message instanceof Message.Goodbye goodbye) {
+            leftInPeace = goodbye.reason() == Reason.CLOSED;
             LOG.info("{}: {} said goodbye", receiver, this);
             end(null);
         } else if (datagram.is(Command.RESET)) {

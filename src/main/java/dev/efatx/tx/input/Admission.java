@@ -6,8 +6,10 @@ import dev.efatx.config.StreamSpec;
 import dev.efatx.core.Problem;
 import dev.efatx.core.Values;
 import dev.efatx.tx.queue.Failure;
+import dev.efatx.wire.ExtraData;
+import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
 /** The rules of what an endpoint takes, as far as they can be told on any thread, before a body is read. */
@@ -16,7 +18,9 @@ public final class Admission {
     public record PeerLimit(long bytes, boolean efatx) {}
 
     private final String name;
-    private final Map<Integer, Object> writers = new ConcurrentHashMap<>();
+    /** In the order in which they get their streams. Changes take the lock. */
+    private final List<Claim> claims = new CopyOnWriteArrayList<>();
+
     private volatile EndpointSpec spec;
     private volatile Map<Integer, PeerLimit> peerLimits = Map.of();
     private volatile @Nullable EfatxException closed;
@@ -54,18 +58,55 @@ public final class Admission {
         return limit == null ? Long.MAX_VALUE : limit.bytes();
     }
 
-    /** Makes somebody the only writer of a video or audio stream. */
-    public void claim(int stream, Object writer) {
-        StreamSpec declared = spec.streams().get(stream);
-        if (declared != null
-                && declared.isContinuous()
-                && !writer.equals(writers.computeIfAbsent(stream, _ -> writer))) {
-            throw busy(stream);
-        }
+    void configure(EndpointSpec next) {
+        spec = next;
     }
 
-    public void unclaim(Object writer) {
-        writers.values().removeIf(writer::equals);
+    List<Claim> claims() {
+        return claims;
+    }
+
+    boolean isContinuous(int stream) {
+        StreamSpec declared = spec.streams().get(stream);
+        return declared != null && declared.isContinuous();
+    }
+
+    /** Gives a writer its streams, puts it in line for them, or refuses. */
+    synchronized Claim claim(List<Integer> streams, boolean exclusive, Claim.WhenBusy whenBusy) {
+        Claim claim = new Claim(streams, exclusive, whenBusy);
+        List<Claim> rivals = claims.stream().filter(claim::meets).toList();
+        if (!rivals.isEmpty() && whenBusy == Claim.WhenBusy.REFUSE) {
+            throw busy(streams.stream()
+                    .filter(rivals.getFirst().streams::contains)
+                    .findFirst()
+                    .orElseThrow());
+        }
+        claim.waited = !rivals.isEmpty() && whenBusy == Claim.WhenBusy.WAIT;
+        if (claim.waited) {
+            claims.add(claim);
+        } else {
+            rivals.stream()
+                    .filter(rival -> rival.state == Claim.State.HELD)
+                    .forEach(rival -> rival.state = Claim.State.REPLACED);
+            claim.state = Claim.State.HELD;
+            claims.addFirst(claim);
+        }
+        return claim;
+    }
+
+    /** Returns whether another has got its turn by that. */
+    synchronized boolean release(Claim claim) {
+        claims.remove(claim);
+        boolean handedOver = false;
+        for (int i = 0; i < claims.size(); i++) {
+            Claim next = claims.get(i);
+            if (next.state == Claim.State.WAITING
+                    && claims.subList(0, i).stream().noneMatch(next::meets)) {
+                next.state = Claim.State.HELD;
+                handedOver = true;
+            }
+        }
+        return handedOver;
     }
 
     @Nullable
@@ -73,12 +114,24 @@ public final class Admission {
         return closed;
     }
 
-    void checkOpen(int stream, Object writer) {
+    void checkOpen() {
         EfatxException why = closed;
         if (why != null) {
             throw why;
         }
-        if (!writers.isEmpty() && !writer.equals(writers.getOrDefault(stream, writer))) {
+    }
+
+    /** Refuses a payload on its own for a video or audio stream that somebody else holds. */
+    void checkFree(int stream, @Nullable Claim own) {
+        if (own != null && own.state == Claim.State.REPLACED) {
+            throw Claim.replaced();
+        }
+        if (isContinuous(stream)
+                && claims.stream()
+                        .anyMatch(claim -> claim != own
+                                && claim.exclusive
+                                && claim.state == Claim.State.HELD
+                                && claim.streams.contains(stream))) {
             throw busy(stream);
         }
     }
@@ -94,6 +147,7 @@ public final class Admission {
 
     private EfatxException busy(int stream) {
         return Problem.STREAM_BUSY.because(
-                "stream " + stream + " of endpoint " + name + " already has a writer, and two would garble it");
+                (stream == ExtraData.RAW ? "" : "stream " + stream + " of ") + "endpoint " + name
+                        + " already has a writer, and two would garble it: an upload may ask for whenBusy=wait or whenBusy=replace");
     }
 }

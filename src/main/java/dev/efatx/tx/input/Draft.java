@@ -4,6 +4,7 @@ import dev.efatx.core.Problem;
 import dev.efatx.core.Values;
 import dev.efatx.fabric.NativeMemory;
 import dev.efatx.loop.Agent;
+import dev.efatx.media.Repacker;
 import dev.efatx.memory.Heap;
 import dev.efatx.memory.Mapping;
 import dev.efatx.memory.Region;
@@ -43,8 +44,17 @@ final class Draft {
     private final Pool pool;
     private final QueueMemory.Claim claim = new QueueMemory.Claim();
     private @Nullable Stream stream;
+    private @Nullable Repacker repacker;
+
+    /** The payload's size, and the bytes of input that it takes and has taken. */
     private int size;
+
+    private int expected;
     private int filled;
+
+    /** What it counts for in {@link Pool#spilled}. */
+    private int spilled;
+
     private int block = Heap.NO_ROOM;
     private int reserved;
     private long reservedAt;
@@ -66,9 +76,11 @@ final class Draft {
     }
 
     /** The size may be {@link Framer#UNTIL_END}. A patient one waits for room without a timeout. */
-    void begin(Stream on, int bytes, boolean isPatient) {
+    void begin(Stream on, int bytes, @Nullable Repacker from, boolean isPatient) {
         stream = on;
         size = bytes;
+        repacker = from;
+        expected = from == null ? bytes : from.externalSize(bytes);
         patient = isPatient;
         filled = 0;
         dropped = false;
@@ -83,18 +95,19 @@ final class Draft {
     }
 
     boolean isWhole() {
-        return filled == size;
+        return filled == expected;
     }
 
     boolean isMoving() {
         return block != Heap.NO_ROOM && spill != null;
     }
 
-    /** It ends with so many of the bytes that it has. */
+    /** It ends with so many of the bytes that it has taken. */
     void cut(int bytes) {
-        pool.spilled -= spill == null ? 0 : filled - bytes;
-        size = bytes;
+        size = repacker == null ? bytes : repacker.payloadSize(bytes);
+        expected = bytes;
         filled = bytes;
+        countSpill();
     }
 
     /**
@@ -126,7 +139,7 @@ final class Draft {
     int fill(ByteBuf chunk) {
         int length = Math.min(chunk.readableBytes(), Inputs.TURN_BYTES);
         if (size != Framer.UNTIL_END) {
-            length = Math.min(length, size - filled);
+            length = Math.min(length, expected - filled);
         } else if (length > inputs.queue.spec().queueSize() - filled) {
             throw Problem.TOO_LARGE.because("the payload is too large for the queue of "
                     + inputs.queue.spec().queueSize() + " bytes: raise queueSize, or send it to /stream to be cut up");
@@ -139,12 +152,12 @@ final class Draft {
         if (dropped) {
             chunk.skipBytes(length);
         } else if (spill != null) {
-            copy(chunk, spill.bytes(), filled, length);
-            pool.spilled += length;
+            copy(chunk, spill.bytes(), 0, length);
         } else {
-            copy(chunk, memory.mapping().bytes(), block + filled, length);
+            copy(chunk, memory.mapping().bytes(), block, length);
         }
         filled += length;
+        countSpill();
         return length;
     }
 
@@ -152,7 +165,7 @@ final class Draft {
     void stall(long now) {
         if (now >= stallEnd()) {
             spill = new Mapping(size);
-            pool.spilled += filled;
+            countSpill();
             moved = 0;
             movingOut = true;
         }
@@ -162,12 +175,12 @@ final class Draft {
     void move() {
         long outside = Objects.requireNonNull(spill).address() + moved;
         long inside = memory.mapping().address() + block + moved;
-        int length = Math.min(filled - moved, Inputs.TURN_BYTES);
+        int length = Math.min(written() - moved, Inputs.TURN_BYTES);
         NativeMemory.copy(movingOut ? inside : outside, movingOut ? outside : inside, length);
         moved += length;
-        if (moved == filled && movingOut) {
+        if (moved == written() && movingOut) {
             freeBlock();
-        } else if (moved == filled) {
+        } else if (moved == written()) {
             freeSpill();
         }
     }
@@ -184,7 +197,7 @@ final class Draft {
     /** The same for bytes that stay in their region; null while it has to wait. */
     @Nullable
     Payload take(Payload.Origin origin, Stream on, Region.Slice slice, long now) {
-        begin(on, slice.size(), false);
+        begin(on, slice.size(), null, false);
         mayDrop = inputs.queue.spec().live();
         if (reserve(on, size, false, true, now) == Heap.NO_ROOM && !dropped) {
             return null;
@@ -210,7 +223,7 @@ final class Draft {
     }
 
     private long stallEnd() {
-        return movable && spill == null && memory.hasWaiters() && maySpill(filled)
+        return movable && spill == null && memory.hasWaiters() && maySpill(written())
                 ? reservedAt + HOLD_NANOS
                 : Agent.NEVER;
     }
@@ -261,7 +274,7 @@ final class Draft {
         Mapping old = spill;
         if (old != null) {
             spill = null;
-            pool.spilled -= filled;
+            countSpill();
             inputs.host.offload(() -> {
                 old.close();
                 return true;
@@ -269,8 +282,22 @@ final class Draft {
         }
     }
 
-    private static void copy(ByteBuf from, ByteBuffer to, int at, int length) {
-        if (from.hasArray()) {
+    /** How much of the payload may have been written. A repacker writes out of order. */
+    private int written() {
+        return repacker == null ? filled : size;
+    }
+
+    private void countSpill() {
+        pool.spilled -= spilled;
+        spilled = spill == null ? 0 : written();
+        pool.spilled += spilled;
+    }
+
+    private void copy(ByteBuf from, ByteBuffer to, int start, int length) {
+        int at = start + filled;
+        if (repacker != null) {
+            repacker.pack(from, filled, length, to, start);
+        } else if (from.hasArray()) {
             to.put(at, from.array(), from.arrayOffset() + from.readerIndex(), length);
             from.skipBytes(length);
         } else {

@@ -1,6 +1,8 @@
 package dev.efatx.tx.input;
 
 import dev.efatx.api.EfatxException;
+import dev.efatx.config.EndpointSpec;
+import dev.efatx.config.FallbackSpec;
 import dev.efatx.config.SourceSpec;
 import dev.efatx.core.FileRoots;
 import dev.efatx.core.Problem;
@@ -9,11 +11,19 @@ import dev.efatx.loop.Agent;
 import dev.efatx.loop.Host;
 import dev.efatx.loop.WallClock;
 import dev.efatx.media.Timeline;
+import dev.efatx.tx.queue.Failure;
+import dev.efatx.tx.queue.Payload;
 import dev.efatx.tx.queue.SendQueue;
+import dev.efatx.tx.queue.Stream;
+import dev.efatx.wire.ExtraData;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** An endpoint's producers that have work, and what they share. Each gets a bounded turn. */
 public final class Inputs {
@@ -37,6 +47,10 @@ public final class Inputs {
     private final Runnable wake;
     private final Consumer<Fault> faults;
     private final List<Producer> producers = new ArrayList<>();
+    private final List<Fallback> fallbacks = new ArrayList<>();
+
+    /** The claims of the endpoint's own source, and what stops each part of it. */
+    private final Map<Claim, Runnable> source = new HashMap<>();
 
     public Inputs(String name, SendQueue queue, Host host, Runnable wake, Consumer<Fault> faults) {
         this.queue = queue;
@@ -45,7 +59,9 @@ public final class Inputs {
         this.faults = faults;
         resource = "endpoints/" + name;
         admission = new Admission(name, queue.spec());
-        timeline = new Timeline(queue.spec().streams());
+        timeline = new Timeline(this::jumped);
+        timeline.live(queue.spec().live());
+        timeline.declare(queue.spec().streams());
         clock = new WallClock(host);
     }
 
@@ -53,14 +69,67 @@ public final class Inputs {
         return admission;
     }
 
-    /** Starts the endpoint's own source, if it has one. */
+    /** Starts the endpoint's own source and its fallback, if it has them. */
     public void startSource(FileRoots roots) {
-        SourceSpec source = queue.spec().source();
-        if (source != null && source.file() != null) {
-            FileSource.start(this, source, source.file(), roots);
-        } else if (source != null) {
-            source.streamsFed(queue.spec().streams()).forEach(stream -> add(new PatternSource(this, source, stream)));
+        SourceSpec spec = queue.spec().source();
+        if (spec != null && spec.file() != null) {
+            FileSource file = new FileSource(this, spec, spec.file(), roots);
+            source.put(file.start(), file::stop);
+        } else if (spec != null && spec.pattern() != null) {
+            for (int stream : spec.streamsFed(queue.spec().streams())) {
+                PatternSource pattern = new PatternSource(this, spec, stream);
+                source.put(pattern.claim(), pattern::drain);
+                add(pattern);
+            }
         }
+        startFallbacks();
+    }
+
+    /**
+     * Takes new settings, or refuses and changes nothing.
+     *
+     * @param roots for a new source; null if the endpoint is stopped
+     */
+    public void change(EndpointSpec next, boolean newSource, @Nullable FileRoots roots) {
+        EndpointSpec old = queue.spec();
+        if (next.queueSize() != old.queueSize()) {
+            throw Problem.needsReplace("queueSize", "");
+        }
+        List<Integer> fed = newSource && next.source() != null && next.relayed() == null
+                ? next.source().streamsFed(next.streams())
+                : List.of();
+        synchronized (admission) {
+            for (Claim claim : admission.claims()) {
+                for (int id : newSource && source.containsKey(claim) ? List.<Integer>of() : claim.streams) {
+                    if (id == ExtraData.RAW
+                            ? !next.streams().isEmpty()
+                            : !Objects.equals(
+                                    old.streams().get(id), next.streams().get(id))) {
+                        throw Problem.needsReplace(
+                                id == ExtraData.RAW ? "streams" : "streams." + id, " while it has a writer");
+                    }
+                    if (claim.exclusive && fed.contains(id)) {
+                        throw Problem.needsReplace("source", " while an upload writes its stream");
+                    }
+                }
+            }
+            admission.configure(next);
+            queue.configure(next);
+            timeline.live(next.live());
+            if (!old.streams().equals(next.streams())) {
+                timeline.declare(next.streams());
+            }
+            if (newSource) {
+                source.values().forEach(Runnable::run);
+                source.clear();
+            }
+            if (roots != null && newSource) {
+                startSource(roots);
+            } else if (roots != null) {
+                startFallbacks();
+            }
+        }
+        wake();
     }
 
     public boolean isIdle() {
@@ -75,6 +144,10 @@ public final class Inputs {
                 producers.remove(i--);
             }
         }
+        // After the producers, so that a payload that is due wins over its stand-in.
+        for (int i = 0; i < fallbacks.size(); i++) {
+            work += fallbacks.get(i).work(now);
+        }
         return work;
     }
 
@@ -83,6 +156,9 @@ public final class Inputs {
         for (int i = 0; i < producers.size(); i++) {
             until = Math.min(until, producers.get(i).restUntil(now));
         }
+        for (int i = 0; i < fallbacks.size(); i++) {
+            until = Math.min(until, fallbacks.get(i).restUntil());
+        }
         return until;
     }
 
@@ -90,12 +166,44 @@ public final class Inputs {
     public void drain() {
         admission.refuseAll(Admission.draining());
         producers.forEach(Producer::drain);
+        stopFallbacks();
     }
 
     /** Gives up all that is not yet accepted. */
     public void abort(EfatxException why) {
         List.copyOf(producers).forEach(producer -> producer.abort(why));
         producers.removeIf(Producer::leaves);
+        source.values().forEach(Runnable::run);
+        source.clear();
+        stopFallbacks();
+    }
+
+    /** Gives a whole, stamped payload to the queue, which fails it if a failure is given. */
+    void accept(Payload payload, @Nullable Failure refusal, long now) {
+        Fallback fallback = fallback(payload.stream);
+        if (fallback != null) {
+            fallback.precede(payload, refusal == null, now);
+        }
+        if (refusal == null) {
+            queue.accept(payload, now);
+        } else {
+            queue.drop(payload, refusal, now);
+        }
+    }
+
+    /** A payload with this timestamp waits for its time. */
+    void expect(Stream stream, long timestamp) {
+        Fallback fallback = fallback(stream);
+        if (fallback != null) {
+            fallback.expect(timestamp);
+        }
+    }
+
+    /** Any thread may call this. */
+    void release(Claim claim) {
+        if (admission.release(claim)) {
+            host.execute(wake);
+        }
     }
 
     /** One that comes at the wrong time is told why. */
@@ -120,5 +228,43 @@ public final class Inputs {
 
     void report(String code, String operation, String detail) {
         faults.accept(new Fault(resource, code, operation, detail));
+    }
+
+    private @Nullable Fallback fallback(Stream stream) {
+        for (int i = 0; i < fallbacks.size(); i++) {
+            if (fallbacks.get(i).isFor(stream, queue.spec().fallback())) {
+                return fallbacks.get(i);
+            }
+        }
+        return null;
+    }
+
+    /** Those whose stream and settings are the same go on as they are. */
+    private void startFallbacks() {
+        FallbackSpec spec = queue.spec().fallback();
+        List<Fallback> next = new ArrayList<>();
+        for (Stream stream : queue.memory().streams()) {
+            Fallback kept = fallback(stream);
+            if (spec != null && stream.spec != null && stream.spec.isContinuous()) {
+                next.add(kept != null ? kept : new Fallback(this, stream, stream.spec, spec));
+            }
+        }
+        fallbacks.removeAll(next);
+        stopFallbacks();
+        fallbacks.addAll(next);
+    }
+
+    private void stopFallbacks() {
+        fallbacks.forEach(Fallback::close);
+        fallbacks.clear();
+    }
+
+    private void jumped(long nanos) {
+        queue.stats().discontinuities++;
+        report(
+                "discontinuity",
+                "upload",
+                "the time line was " + Math.abs(nanos) / 1_000_000 + "ms " + (nanos > 0 ? "behind" : "ahead of")
+                        + " the clock, and has moved to the present: did the producer pause or rush, or was the host's clock set?");
     }
 }

@@ -1,8 +1,11 @@
 package dev.efatx.tx.input;
 
 import dev.efatx.api.EfatxException;
+import dev.efatx.config.PayloadFormat;
+import dev.efatx.config.StreamSpec;
 import dev.efatx.core.Problem;
 import dev.efatx.loop.Agent;
+import dev.efatx.media.AncillaryPayload;
 import dev.efatx.memory.Heap;
 import dev.efatx.memory.Region;
 import dev.efatx.tx.queue.Failure;
@@ -56,13 +59,14 @@ final class Intake implements Producer {
     private boolean announced;
     private ArrayDeque<Item> items = new ArrayDeque<>(4);
     private final ArrayDeque<Payload> ready = new ArrayDeque<>(READ_AHEAD);
+    private final ArrayDeque<Piece> readyPieces = new ArrayDeque<>(READ_AHEAD);
     private final ArrayDeque<Upload> failing = new ArrayDeque<>(1);
     private final ArrayDeque<Upload> unfinished = new ArrayDeque<>(1);
 
     /** The upload whose bytes are coming. The draft and the ready payloads are its. */
     private @Nullable Upload current;
 
-    private Framer.@Nullable Piece piece;
+    private @Nullable Piece piece;
     private long consumed;
     private boolean listed;
     private boolean draining;
@@ -110,7 +114,7 @@ final class Intake implements Producer {
             try {
                 done = step(now);
             } catch (EfatxException refusal) {
-                close(Objects.requireNonNull(current), refusal);
+                refuse(Objects.requireNonNull(current), refusal);
                 done = 1;
             }
             if (done == 0) {
@@ -187,14 +191,24 @@ final class Intake implements Producer {
             return Inputs.TURN_BYTES;
         }
         if (upload != null) {
+            if (draining && piece == null && ready.isEmpty() && !upload.ended && upload.kind != Upload.Kind.SINGLE) {
+                throw Admission.draining();
+            }
+            if (upload.pacer != null && !upload.pacer.hasTurn(now)) {
+                return 0;
+            }
             if (!ready.isEmpty() && upload.failure() == null && release(upload, now)) {
                 return 1;
+            }
+            if (upload.refusal != null) {
+                return ready.isEmpty() ? close(upload, upload.refusal) : 0;
             }
             if (piece != null && draft.isWhole()) {
                 return hasRoom(upload, now) ? take(upload, now) : draft.isMoving() ? 1 : 0;
             }
-            if (draining && piece == null && ready.isEmpty() && !upload.ended && upload.kind != Upload.Kind.SINGLE) {
-                throw Admission.draining();
+            ByteBuf literal = piece == null ? null : piece.literal();
+            if (literal != null) {
+                return read(upload, literal, now);
             }
         }
         if (items.isEmpty() && !swap()) {
@@ -233,14 +247,21 @@ final class Intake implements Producer {
                 return 0;
             }
             items.removeFirst();
+            payload.userData = upload.options.userData();
             ready.add(payload);
+            readyPieces.add(new Piece(payload.stream.id, payload.size, 0, null));
             return 1;
         }
         if (item.content() == Signal.BEGIN) {
             items.removeFirst();
         } else if (piece != null) {
             endInPayload(upload, piece, item.content() == Signal.END);
-        } else if (!ready.isEmpty()) {
+        } else if (item.content() == Signal.END
+                && begin(upload, upload.framing.framer().end())) {
+            return 1;
+        } else if (upload.awaitsEnd && item.content() == Signal.END && !ready.isEmpty()) {
+            upload.awaitsEnd = false;
+        } else if (!ready.isEmpty() && !upload.awaitsEnd) {
             return 0;
         } else {
             close(
@@ -259,16 +280,43 @@ final class Intake implements Producer {
             if (ready.size() >= READ_AHEAD || (draining && !upload.ended && upload.pacer != null)) {
                 return 0;
             }
-            piece = upload.framer.next(chunk);
-            if (piece == null) {
-                return 1;
+            int before = chunk.readableBytes();
+            if (!begin(upload, upload.framing.framer().next(chunk))
+                    || Objects.requireNonNull(piece).literal() != null) {
+                return Math.max(Heap.MIN_BLOCK, before - chunk.readableBytes());
             }
-            draft.begin(queue.memory().stream(piece.stream()), piece.size(), upload.kind == Upload.Kind.SOURCE);
+        }
+        if (upload.sniffer != null
+                && (draft.stream().spec == null
+                        || !draft.stream().spec.isContinuous()
+                        || upload.sniffer.look(chunk, draft.filled()))) {
+            upload.sniffer = null;
         }
         if (!hasRoom(upload, now)) {
             return draft.isMoving() ? 1 : 0;
         }
         return Math.max(Heap.MIN_BLOCK, draft.fill(chunk));
+    }
+
+    /** Begins a draft for a piece, if there is one. */
+    private boolean begin(Upload upload, @Nullable Piece next) {
+        if (next == null) {
+            return false;
+        }
+        if (upload.kind == Upload.Kind.SINGLE && !ready.isEmpty()) {
+            throw Problem.WRONG_SIZE.because("the body holds more than one payload of format " + upload.framing.format()
+                    + ": send it to /stream");
+        }
+        if ((upload.framing.format().isContainer() || upload.spec != queue.spec()) && next.size() != Framer.UNTIL_END) {
+            inputs.admission.checkSize(next.stream(), next.size());
+        }
+        draft.begin(
+                queue.memory().stream(next.stream(), next.config()),
+                next.size(),
+                next.repacker(),
+                upload.kind == Upload.Kind.SOURCE);
+        piece = next;
+        return true;
     }
 
     /** While its own payloads wait for their time, it is the pacing that holds an upload up, and not the peer. */
@@ -280,19 +328,31 @@ final class Intake implements Producer {
     }
 
     private int take(Upload upload, long now) {
+        Piece whole = Objects.requireNonNull(piece);
         ready.add(draft.take(upload.origin));
+        ready.getLast().userData = whole.userData() != null ? whole.userData() : upload.options.userData();
+        readyPieces.add(whole);
+        upload.sniffer = null;
         piece = null;
         release(upload, now);
         return 1;
     }
 
     /** A raw or audio body may end in a short payload. Part of a frame, or of a body that broke off, is never sent. */
-    private void endInPayload(Upload upload, Framer.Piece last, boolean whole) {
+    private void endInPayload(Upload upload, Piece last, boolean whole) {
         int filled = draft.filled();
         int kept = !whole
                 ? 0
-                : last.size() == Framer.UNTIL_END ? filled : last.unit() == 0 ? 0 : filled - filled % last.unit();
-        if (whole && upload.kind == Upload.Kind.SINGLE) {
+                : last.size() == Framer.UNTIL_END
+                        ? filled
+                        : last.unit() == 0 ? 0 : filled - filled % last.inputSize(last.unit());
+        if (whole && upload.framing.format() != PayloadFormat.CDI) {
+            if (kept < filled || kept == 0) {
+                upload.discarded = (long) filled - kept;
+                queue.stats().discardedBytes += upload.discarded;
+                throw Framer.cutOff(filled + " bytes into a payload of " + last.inputSize(last.size()));
+            }
+        } else if (whole && upload.kind == Upload.Kind.SINGLE) {
             if (kept == 0) {
                 throw Problem.MALFORMED.because("the body ended before its payload did");
             }
@@ -318,12 +378,17 @@ final class Intake implements Producer {
     /** Accepts the first ready payload, if its time has come. */
     private boolean release(Upload upload, long now) {
         Payload payload = ready.getFirst();
+        Piece found = readyPieces.getFirst();
         if (upload.pacer == null) {
-            long stamp = inputs.timeline.stamp(payload.stream.id, payload.size, now, inputs.clock.taiNanos(now));
-            payload.timestamp = Objects.requireNonNullElse(upload.options.timestampNanos(), stamp);
-        } else if (!upload.pacer.admit(payload, now)) {
+            if (upload.awaitsEnd) {
+                return false;
+            }
+            Long given = found.timestamp() != null ? found.timestamp() : upload.options.timestampNanos();
+            payload.timestamp = given != null ? given : stamp(payload, now);
+        } else if (!upload.pacer.admit(payload, found, now)) {
             return false;
         }
+        readyPieces.removeFirst();
         commit(ready.removeFirst());
         upload.accept(
                 payload,
@@ -333,6 +398,25 @@ final class Intake implements Producer {
             close(upload, null);
         }
         return true;
+    }
+
+    private long stamp(Payload payload, long now) {
+        StreamSpec spec = payload.stream.spec;
+        int field = spec != null && !spec.isContinuous() && payload.reserved > 0 && payload.size >= Integer.BYTES
+                ? AncillaryPayload.field(payload.bytes, payload.at)
+                : 0;
+        return inputs.timeline.stamp(payload.stream.id, spec, payload.size, field, now, inputs.clock.taiNanos(now));
+    }
+
+    /** The payloads that were whole before a fault in the body still go, each at its time. */
+    private void refuse(Upload upload, EfatxException why) {
+        if (ready.isEmpty() || upload.pacer == null || Problem.of(why) != Problem.WRONG_FORMAT) {
+            close(upload, why);
+            return;
+        }
+        upload.refusal = why;
+        draft.discard();
+        piece = null;
     }
 
     private void commit(Payload payload) {
@@ -355,6 +439,7 @@ final class Intake implements Producer {
                 queue.memory().release(payload);
             }
             ready.clear();
+            readyPieces.clear();
             piece = null;
             current = null;
         }

@@ -1,7 +1,7 @@
 package dev.efatx.tx.input;
 
 import dev.efatx.loop.Agent;
-import dev.efatx.media.Timeline;
+import dev.efatx.media.Run;
 import dev.efatx.tx.queue.Payload;
 import dev.efatx.tx.queue.Stream;
 import java.util.Objects;
@@ -14,72 +14,102 @@ final class Pacer {
 
     private final Inputs inputs;
     private final Upload.Pacing pacing;
+    private final Framing framing;
+    private final Claim claim;
 
     /** Whether it waits for a peer without a timeout. */
     private final boolean patient;
 
-    private Timeline.@Nullable Track track;
-    private @Nullable Long firstTimestamp;
-    private long shift;
+    private final @Nullable Long firstTimestamp;
+    private @Nullable Run run;
+    private long firstElapsed;
+    private long dueAt;
     private long peerlessSince = Agent.NEVER;
     private boolean begun;
     private boolean warned;
 
-    Pacer(Inputs inputs, Upload.Pacing pacing, boolean patient, @Nullable Long firstTimestamp) {
+    Pacer(
+            Inputs inputs,
+            Upload.Pacing pacing,
+            Framing framing,
+            Claim claim,
+            boolean patient,
+            @Nullable Long firstTimestamp) {
         this.inputs = inputs;
         this.pacing = pacing;
+        this.framing = framing;
+        this.claim = claim;
         this.patient = patient;
         this.firstTimestamp = firstTimestamp;
+    }
+
+    /** Whether the upload has its streams. Its place on the time line dates from then. */
+    boolean hasTurn(long now) {
+        Claim.State state = claim.state;
+        if (state == Claim.State.REPLACED) {
+            throw Claim.replaced();
+        }
+        if (run == null && state == Claim.State.HELD) {
+            run = inputs.timeline.begin(framing.streams(), pacing.rate(), pacing.paced(), now);
+            run.follow(
+                    claim.waited
+                            ? Run.Sequel.WAITED
+                            : claim.whenBusy == Claim.WhenBusy.REFUSE ? Run.Sequel.NONE : Run.Sequel.IF_RECENT);
+        }
+        return run != null;
     }
 
     /** A source waits for its first peer. One that runs flat out always does, or it would only spin. */
     boolean mayDrop(Stream stream) {
         return inputs.queue.spec().live()
-                && (!patient || (begun && track(stream).isPaced()));
+                && (!patient || (begun && Objects.requireNonNull(run).isPaced(stream.spec)));
     }
 
     /** Stamps a payload if its time has come. */
-    boolean admit(Payload payload, long now) {
-        Timeline.Track clock = track(payload.stream);
+    boolean admit(Payload payload, Piece piece, long now) {
+        Run clock = Objects.requireNonNull(run);
+        Stream stream = payload.stream;
+        if (!begun && !framing.framer().adopted().isEmpty()) {
+            inputs.timeline.declare(framing.framer().adopted());
+        }
         // Without a peer there is no clock. What fell due meanwhile would go in one burst, which overruns an SDK.
-        if (inputs.queue.hasPeer() || mayDrop(payload.stream) || !(clock.isPaced() || patient)) {
+        if (inputs.queue.hasPeer() || mayDrop(stream) || !(clock.isPaced(stream.spec) || patient)) {
             peerlessSince = Agent.NEVER;
         } else {
-            clock.stop();
+            if (begun) {
+                inputs.timeline.hold();
+            }
             peerlessSince = Math.min(peerlessSince, now);
             if (now < dueAt()) {
                 return false;
             }
         }
-        long tai = inputs.clock.taiNanos(now);
-        clock.start(now, tai);
-        if (now < clock.dueAt()) {
+        dueAt = clock.place(stream.id, stream.spec, piece.pts(), now, inputs.clock.taiNanos(now));
+        if (now < dueAt && peerlessSince == Agent.NEVER) {
+            inputs.expect(stream, clock.timestamp());
             return false;
         }
-        inputs.queue.stats().paced(clock.dueAt(), now);
-        if (!warned && payload.stream.spec != null && clock.isPaced() && now - clock.dueAt() > BEHIND_NANOS) {
+        inputs.queue.stats().paced(dueAt, now);
+        if (!warned && stream.spec != null && stream.spec.isContinuous() && dueAt != 0 && now - dueAt > BEHIND_NANOS) {
             warned = true;
             inputs.report(
                     "off-rate",
                     "upload",
-                    "stream " + payload.stream.id
+                    "stream " + stream.id
                             + " is more than 3s behind its declared rate: is the input in the declared format, and are producer and receiver keeping up?");
         }
-        payload.timestamp = clock.next(payload.size, now, tai);
-        if (firstTimestamp != null) {
-            shift = firstTimestamp - payload.timestamp;
-            firstTimestamp = null;
-        }
-        payload.timestamp += shift;
+        firstElapsed = begun ? firstElapsed : clock.elapsed();
+        payload.timestamp = piece.timestamp() != null
+                ? piece.timestamp()
+                : firstTimestamp != null ? firstTimestamp + clock.elapsed() - firstElapsed : clock.timestamp();
+        clock.take(payload.size, now);
         begun = true;
         return true;
     }
 
     /** When the payload that {@link #admit} refused should be tried again. */
     long dueAt() {
-        return peerlessSince == Agent.NEVER
-                ? Objects.requireNonNull(track).dueAt()
-                : patient ? Agent.NEVER : inputs.queue.timeoutAt(peerlessSince);
+        return peerlessSince == Agent.NEVER ? dueAt : patient ? Agent.NEVER : inputs.queue.timeoutAt(peerlessSince);
     }
 
     /** A payload that has waited for a peer in vain counts as accepted when it began to, and so times out at once. */
@@ -88,15 +118,9 @@ final class Pacer {
     }
 
     void stop() {
-        if (track != null) {
-            track.stop();
+        if (run != null) {
+            run.end();
         }
-    }
-
-    private Timeline.Track track(Stream stream) {
-        if (track == null) {
-            track = inputs.timeline.track(stream.id, pacing.rate(), pacing.paced());
-        }
-        return track;
+        inputs.release(claim);
     }
 }

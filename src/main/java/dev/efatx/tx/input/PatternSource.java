@@ -4,9 +4,10 @@ import dev.efatx.api.EfatxException;
 import dev.efatx.api.Outcome.Status;
 import dev.efatx.config.Format;
 import dev.efatx.config.SourceSpec;
+import dev.efatx.core.Problem;
 import dev.efatx.loop.Agent;
 import dev.efatx.media.Generator;
-import dev.efatx.media.Timeline;
+import dev.efatx.media.Run;
 import dev.efatx.memory.Heap;
 import dev.efatx.tx.queue.Failure;
 import dev.efatx.tx.queue.Payload;
@@ -36,7 +37,9 @@ final class PatternSource implements Producer, Payload.Origin {
     private final QueueMemory memory;
     private final Stream stream;
     private final Generator generator;
-    private final Timeline.Track track;
+    private final Run run;
+    private final boolean paced;
+    private final Claim hold;
     private final int size;
     private final int stride;
     private final int slotsInBlock;
@@ -54,6 +57,7 @@ final class PatternSource implements Producer, Payload.Origin {
     private final Payload nothing;
 
     private long number;
+    private long dueAt;
     private int pending;
     private boolean ended;
 
@@ -62,16 +66,18 @@ final class PatternSource implements Producer, Payload.Origin {
         queue = inputs.queue;
         memory = queue.memory();
         stream = memory.stream(streamId);
-        if (spec.count() == null) {
-            inputs.admission.claim(streamId, this);
-        }
+        hold = inputs.admission.claim(
+                List.of(streamId),
+                spec.count() == null && inputs.admission.isContinuous(streamId),
+                Claim.WhenBusy.REFUSE);
         size = queue.spec().sizes().ofSource(spec, streamId);
         generator = Generator.of(
                 Objects.requireNonNull(spec.pattern()),
                 streamId,
                 stream.spec == null ? null : stream.spec.format(),
                 size);
-        track = inputs.timeline.track(streamId, spec.rate(), spec.pace());
+        run = inputs.timeline.begin(List.of(streamId), spec.rate(), spec.pace(), inputs.host.now());
+        paced = run.isPaced(stream.spec);
         count = Objects.requireNonNullElse(spec.count(), Long.MAX_VALUE);
         stride = Heap.cost(size);
         // Half of the queue is left for payloads that come by other ways.
@@ -81,30 +87,41 @@ final class PatternSource implements Producer, Payload.Origin {
                         ? 1
                         : memory.streams().size());
         depth = Math.clamp(
-                (track.isPaced() ? share : Math.min(share, Math.max(FLAT_OUT_BYTES, 3L * stride))) / stride,
-                1,
-                MAX_SLOTS);
+                (paced ? share : Math.min(share, Math.max(FLAT_OUT_BYTES, 3L * stride))) / stride, 1, MAX_SLOTS);
         slotsInBlock = Math.clamp(BLOCK_BYTES / stride, 1, depth);
         perTurn = Math.max(1, (Bundle.LARGEST - PacketHeader.MAX_LENGTH) / (Bundle.RECORD + size));
         nothing = new Payload(this, stream, memory.mapping(), 0, size);
     }
 
+    Claim claim() {
+        return hold;
+    }
+
     @Override
     public int work(long now) {
+        if (!ended && hold.state == Claim.State.REPLACED) {
+            inputs.report(
+                    Problem.REPLACED.code(),
+                    "source",
+                    "an upload has taken the source's place on stream " + stream.id
+                            + ", until the endpoint is stopped and started");
+            drain();
+        }
         if (isWaitingForPeer()) {
-            track.stop();
-            return 0;
-        }
-        if (ended || now < track.dueAt()) {
-            return 0;
-        }
-        boolean hasSlot = pending < depth && hasFreeSlot(now);
-        if (!hasSlot && !(queue.spec().live() && track.isPaced())) {
+            if (number > 0) {
+                inputs.timeline.hold();
+            }
             return 0;
         }
         long tai = inputs.clock.taiNanos(now);
-        track.start(now, tai);
-        int made = hasSlot ? fillSlots(now, tai) : dropOne(now, tai);
+        if (ended || !isDue(now, tai)) {
+            return 0;
+        }
+        boolean hasSlot = pending < depth && hasFreeSlot(now);
+        if (!hasSlot && !(queue.spec().live() && paced)) {
+            return 0;
+        }
+        int made = hasSlot ? fillSlots(now, tai) : dropOne(now);
         number += made;
         if (number == count) {
             drain();
@@ -114,7 +131,7 @@ final class PatternSource implements Producer, Payload.Origin {
 
     @Override
     public long restUntil(long now) {
-        return !ended && track.dueAt() > now ? track.dueAt() : Agent.NEVER;
+        return !ended && dueAt > now ? dueAt : Agent.NEVER;
     }
 
     @Override
@@ -125,8 +142,8 @@ final class PatternSource implements Producer, Payload.Origin {
     @Override
     public void drain() {
         ended = true;
-        inputs.admission.unclaim(this);
-        track.stop();
+        inputs.release(hold);
+        run.end();
         memory.withdraw(claim);
         giveBack();
     }
@@ -153,33 +170,36 @@ final class PatternSource implements Producer, Payload.Origin {
 
     /** Only a paced source on a live endpoint goes on without a peer; one that runs flat out would just spin. */
     private boolean isWaitingForPeer() {
-        return !queue.hasPeer() && !(queue.spec().live() && track.isPaced() && number > 0);
+        return !queue.hasPeer() && !(queue.spec().live() && paced && number > 0);
     }
 
     private int fillSlots(long now, long tai) {
         long most = Math.min(Math.min(perTurn, count - number), Math.min(free.size(), depth - pending));
-        boolean paced = track.isPaced();
+
         int made = 0;
-        for (; made < most && (!paced || made == 0 || now >= track.dueAt()); made++) {
+        for (; made < most && (made == 0 || isDue(now, tai)); made++) {
             Payload payload = free.pop();
-            time(payload, paced, now, tai);
+            time(payload, now);
             generator.stamp(payload.bytes, payload.at, number + made);
-            queue.accept(payload, now);
+            inputs.accept(payload, null, now);
         }
         return made;
     }
 
-    private int dropOne(long now, long tai) {
-        time(nothing, true, now, tai);
-        queue.drop(nothing, Failure.DROPPED, now);
+    private int dropOne(long now) {
+        time(nothing, now);
+        inputs.accept(nothing, Failure.DROPPED, now);
         return 1;
     }
 
-    private void time(Payload payload, boolean paced, long now, long tai) {
-        if (paced) {
-            queue.stats().paced(track.dueAt(), now);
-        }
-        payload.timestamp = track.next(size, now, tai);
+    private boolean isDue(long now, long tai) {
+        dueAt = run.place(stream.id, stream.spec, null, now, tai);
+        return now >= dueAt;
+    }
+
+    private void time(Payload payload, long now) {
+        queue.stats().paced(dueAt, now);
+        payload.timestamp = run.take(size, now);
         pending++;
     }
 

@@ -3,6 +3,8 @@ package dev.efatx.tx.input;
 import dev.efatx.api.EfatxException;
 import dev.efatx.api.Outcome.Status;
 import dev.efatx.api.SendOptions;
+import dev.efatx.config.EndpointSpec;
+import dev.efatx.config.PayloadFormat;
 import dev.efatx.core.Problem;
 import dev.efatx.core.Rate;
 import dev.efatx.core.VertxInternals;
@@ -45,8 +47,12 @@ public final class Upload {
     private static final int PIPE_CHUNK = 256 * 1024;
 
     final Kind kind;
-    final Framer framer;
+    final Framing framing;
     final SendOptions options;
+
+    /** The settings that it was checked against. */
+    final EndpointSpec spec;
+
     final @Nullable Pacer pacer;
     final Payload.Origin origin = new Outcomes();
 
@@ -55,6 +61,17 @@ public final class Upload {
 
     long discarded;
 
+    /** What will end it, after the payloads that are ready. */
+    @Nullable
+    EfatxException refusal;
+
+    /** Until it has seen how the body begins. */
+    @Nullable
+    Sniffer sniffer;
+
+    /** Whether its one payload must wait for the body's end, to be sure that there is no second. */
+    boolean awaitsEnd;
+
     private final Writer writer;
     private final SendQueue queue;
     private final Promise<String> accepted;
@@ -62,22 +79,28 @@ public final class Upload {
     private final AtomicLong settled = new AtomicLong();
     private volatile boolean closed;
     private volatile @Nullable EfatxException error;
-    private @Nullable Failure failure;
+    private volatile @Nullable Failure failure;
     private @Nullable Result last;
     private long payloads;
     private long delivered;
     private long failed;
+    private long unbroken;
     private long bytes;
 
-    Upload(Writer writer, Kind kind, Framer framer, @Nullable Pacing pacing, SendOptions options) {
+    Upload(Writer writer, Kind kind, Framing framing, @Nullable Pacer pacer, SendOptions options) {
         this.writer = writer;
         this.kind = kind;
-        this.framer = framer;
+        this.framing = framing;
         this.options = options;
+        this.pacer = pacer;
         queue = writer.inputs().queue;
-        pacer = pacing == null
+        spec = writer.inputs().admission.spec();
+        sniffer = kind == Kind.PARTS
+                        || framing.format().isContainer()
+                        || spec.streams().isEmpty()
                 ? null
-                : new Pacer(writer.inputs(), pacing, kind == Kind.SOURCE, options.timestampNanos());
+                : new Sniffer();
+        awaitsEnd = kind == Kind.SINGLE && framing.format() != PayloadFormat.CDI;
         accepted = writer.promise();
         result = writer.promise();
     }
@@ -135,7 +158,8 @@ public final class Upload {
 
     /** Why it has closed early; null if it has not. */
     public @Nullable EfatxException error() {
-        return error;
+        Failure first = failure;
+        return first != null ? first.toException() : error;
     }
 
     /** How many of its payloads have their outcomes. */
@@ -148,7 +172,12 @@ public final class Upload {
         return result.future();
     }
 
-    /** For one payload: its id, or the refusal. */
+    /** How many of its payloads were accepted, once it has closed. */
+    long payloads() {
+        return payloads;
+    }
+
+    /** For one payload: its id, or the refusal. For others it completes when the last has been accepted. */
     public Future<String> accepted() {
         return accepted.future();
     }
@@ -162,14 +191,10 @@ public final class Upload {
 
     /** Gives a whole payload to the queue, which fails it if a failure is given. */
     void accept(Payload payload, @Nullable Failure refusal, long at) {
-        payload.userData = options.userData();
+
         payload.flush = options.flush();
         payloads++;
-        if (refusal == null) {
-            queue.accept(payload, at);
-        } else {
-            queue.drop(payload, refusal, at);
-        }
+        writer.inputs().accept(payload, refusal, at);
         if (kind == Kind.SINGLE) {
             accepted.tryComplete(queue.stats().id(payload));
         }
@@ -185,13 +210,26 @@ public final class Upload {
         closed = true;
         if (pacer != null) {
             pacer.stop();
-            writer.close();
             if (!options.flush()) {
                 queue.flush();
             }
         }
-        if (why != null) {
-            accepted.tryFail(why);
+        if (error != null) {
+            accepted.tryFail(error);
+        } else {
+            accepted.tryComplete("");
+        }
+        // ffmpeg never reads its answer. A failed payload has been reported already, unless it was stopped.
+        boolean stop = error != null && (Problem.of(error) == Problem.STOPPED || Problem.of(error) == Problem.DRAINING);
+        if (error != null
+                && (kind == Kind.STREAM
+                        ? failure == null || failure.cause() == Failure.Cause.STOPPED
+                        : kind == Kind.SOURCE && !stop && why != null)) {
+            writer.inputs()
+                    .report(
+                            failure == null ? Problem.of(error).code() : Problem.STOPPED.code(),
+                            kind == Kind.SOURCE ? "source" : "upload",
+                            (stop || failure != null ? "an upload was ended: " : "") + Problem.detail(error));
         }
     }
 
@@ -206,6 +244,7 @@ public final class Upload {
                 delivered,
                 payloads - delivered - failed,
                 failed,
+                unbroken,
                 discarded,
                 last,
                 failure != null ? failure.toException() : error));
@@ -220,11 +259,13 @@ public final class Upload {
             }
             delivered += status == Status.DELIVERED ? 1 : 0;
             failed += why == null ? 0 : 1;
+            unbroken += failed == 0 ? 1 : 0;
             bytes += why == null ? payload.size : 0;
-            settled.setRelease(settled.getPlain() + 1);
             if (why != null) {
                 doomed(why);
             }
+            // Last, so that a writer who sees the count sees the failure.
+            settled.setRelease(settled.getPlain() + 1);
             if (closed) {
                 writer.intake().finish();
             }

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  * How an upload ended.
  *
  * @param bytes of the payloads delivered or sent
+ * @param unbroken how many were delivered or sent before the first that failed
  * @param discardedBytes a remainder that was less than a frame or a sample
  * @param last the only payload's outcome, or the first failed one's
  * @param error what ended it early
@@ -19,6 +20,7 @@ public record UploadStats(
         long delivered,
         long sent,
         long failed,
+        long unbroken,
         long discardedBytes,
         @Nullable Result last,
         @Nullable EfatxException error) {

@@ -1,18 +1,28 @@
 package dev.efatx.tx.input;
 
-import dev.efatx.api.EfatxException;
 import dev.efatx.api.SendOptions;
 import dev.efatx.config.EndpointSpec;
+import dev.efatx.config.Fields;
+import dev.efatx.config.PayloadFormat;
+import dev.efatx.config.StreamSpec;
+import dev.efatx.core.PayloadInfo;
 import dev.efatx.core.Problem;
+import dev.efatx.core.Values;
 import dev.efatx.core.VertxInternals;
 import dev.efatx.loop.LoopVerticle;
 import dev.efatx.memory.Region;
+import dev.efatx.wire.ExtraData;
+import io.netty.buffer.Unpooled;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.json.JsonObject;
+import java.nio.ByteBuffer;
+import java.util.Iterator;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +35,7 @@ public final class Writer {
     private final Staging staging;
     private final Intake intake;
     private final @Nullable Context callbacks;
+    private @Nullable Claim claim;
 
     /**
      * Makes one.
@@ -50,11 +61,18 @@ public final class Writer {
     public Upload send(Buffer payload, SendOptions options) {
         Upload upload = single(payload.length(), options);
         upload.write(payload);
+        if (!options.format().equals("cdi")) {
+            upload.end();
+        }
         return upload;
     }
 
     /** Sends part of a region, without a copy. */
     public Future<Upload> send(Region region, long offset, long length, SendOptions options) {
+        if (format(options) != PayloadFormat.CDI) {
+            throw Problem.WRONG_FORMAT.because(
+                    "a region is sent as it lies, so its format must be cdi: send other formats in a body");
+        }
         if (!Objects.equals(region.tag(), admission.spec().tag())) {
             throw Problem.WRONG_TAG.because("region " + region.name()
                     + " and the endpoint do not have the same protection tag: give both the same `tag`");
@@ -81,19 +99,28 @@ public final class Writer {
      */
     public Upload stream(@Nullable Integer payloadSize, Upload.Pacing pacing, SendOptions options) {
         EndpointSpec spec = admission.spec();
-        int stream = spec.stream(options.stream());
-        int size = spec.sizes().cut(stream, payloadSize);
-        if (payloadSize == null && spec.streams().isEmpty()) {
-            size = (int) Math.min(size, admission.largestPayload(stream));
+        PayloadFormat format = format(options);
+        Claim.WhenBusy whenBusy = Fields.of(JsonObject.of("whenBusy", options.whenBusy()))
+                .required("whenBusy", text -> Values.choice(text, List.of(Claim.WhenBusy.values())));
+        boolean rawCut = payloadSize == null && spec.streams().isEmpty() && format == PayloadFormat.CDI;
+        Framing framing = Framing.of(
+                spec,
+                format,
+                options.stream(),
+                rawCut
+                        ? (Integer) (int)
+                                Math.min(spec.sizes().cut(ExtraData.RAW, null), admission.largestPayload(ExtraData.RAW))
+                        : payloadSize);
+        admission.checkOpen();
+        if (framing.largest() > 0) {
+            admission.checkSize(framing.streams().getFirst(), framing.largest());
         }
-        claim(options);
-        try {
-            admission.checkSize(stream, size);
-        } catch (EfatxException e) {
-            close();
-            throw e;
-        }
-        return begin(Upload.Kind.STREAM, Framer.cut(spec, stream, size), pacing, options);
+        return begin(
+                Upload.Kind.STREAM,
+                framing,
+                admission.claim(framing.streams(), framing.exclusive(), whenBusy),
+                pacing,
+                options);
     }
 
     /** Begins a whole whose parts are each a payload: see {@link #append}. */
@@ -102,15 +129,37 @@ public final class Writer {
         return new Upload(
                 this,
                 Upload.Kind.PARTS,
-                input -> new Framer.Piece(stream, input.readableBytes(), 0),
+                Framing.given(input -> new Piece(stream, input.readableBytes(), 0, null)),
                 null,
                 SendOptions.DEFAULT);
+    }
+
+    /** Sends payloads as they came to a receiver. Their bytes must stay until the upload has closed. */
+    public Upload relay(List<PayloadInfo> infos, List<ByteBuffer> payloads) {
+        admission.checkOpen();
+        Iterator<PayloadInfo> next = infos.iterator();
+        Upload upload = new Upload(
+                this,
+                Upload.Kind.PARTS,
+                new Framing(
+                        PayloadFormat.RECORDS,
+                        List.of(),
+                        false,
+                        0,
+                        input -> Piece.of(next.next(), input.readableBytes())),
+                null,
+                SendOptions.DEFAULT);
+        payloads.forEach(
+                bytes -> intake.post(new Intake.Item(upload, Unpooled.wrappedBuffer(bytes), Promise.promise())));
+        upload.end();
+        return upload;
     }
 
     /** Writes the next part, and completes when it has been accepted. */
     public Future<Void> append(Upload parts, Buffer part) {
         int stream = admission.spec().stream(null);
-        admission.checkOpen(stream, this);
+        admission.checkOpen();
+        admission.checkFree(stream, claim);
         admission.checkSize(stream, part.length());
         Promise<Void> accepted = promise();
         intake.post(new Intake.Item(parts, VertxInternals.bytes(part), accepted));
@@ -139,18 +188,29 @@ public final class Writer {
 
     /** Makes it the only writer of a video or audio stream, until {@link #close}. */
     public void claim(SendOptions options) {
-        int stream = admission.spec().stream(options.stream());
-        admission.checkOpen(stream, this);
-        admission.claim(stream, this);
+        Framing framing = format(options) == PayloadFormat.CDI ? null : singleFraming(options);
+        List<Integer> streams =
+                framing != null ? framing.streams() : List.of(admission.spec().stream(options.stream()));
+        admission.checkOpen();
+        claim = streams.stream().anyMatch(admission::isContinuous)
+                ? admission.claim(streams, true, Claim.WhenBusy.REFUSE)
+                : null;
     }
 
     /** What has been written is still sent. */
     public void close() {
-        admission.unclaim(this);
+        if (claim != null) {
+            inputs.release(claim);
+        }
     }
 
-    Upload begin(Upload.Kind kind, Framer framer, Upload.Pacing pacing, SendOptions options) {
-        Upload upload = new Upload(this, kind, framer, pacing, options);
+    Upload begin(Upload.Kind kind, Framing framing, Claim own, Upload.Pacing pacing, SendOptions options) {
+        Upload upload = new Upload(
+                this,
+                kind,
+                framing,
+                new Pacer(inputs, pacing, framing, own, kind == Upload.Kind.SOURCE, options.timestampNanos()),
+                options);
         intake.post(new Intake.Item(upload, Intake.Signal.BEGIN, null));
         return upload;
     }
@@ -167,13 +227,49 @@ public final class Writer {
         return VertxInternals.promise(callbacks);
     }
 
+    private static PayloadFormat format(SendOptions options) {
+        return options.format().equals("cdi")
+                ? PayloadFormat.CDI
+                : Fields.of(JsonObject.of("format", options.format())).required("format", PayloadFormat::parse);
+    }
+
+    /** Takes as much as one payload may hold. */
+    private Framing singleFraming(SendOptions options) {
+        EndpointSpec spec = admission.spec();
+        PayloadFormat format = format(options);
+        StreamSpec declared = format.isSamples()
+                ? spec.streams()
+                        .get(spec.stream(options.stream() != null ? options.stream() : Framing.only(spec, format)))
+                : null;
+        return Framing.of(
+                spec,
+                format,
+                options.stream(),
+                format == PayloadFormat.WAV
+                        ? (Integer) WavFramer.LARGEST
+                        : declared == null || declared.audio() == null
+                                ? null
+                                : (Integer) Math.min(
+                                        declared.largestSize(),
+                                        spec.queueSize()
+                                                / declared.format().groupBytes()
+                                                * declared.format().groupBytes()));
+    }
+
     private Upload single(long length, SendOptions options) {
+        if (format(options) != PayloadFormat.CDI) {
+            Framing framing = singleFraming(options);
+            admission.checkOpen();
+            framing.streams().forEach(stream -> admission.checkFree(stream, claim));
+            return new Upload(this, Upload.Kind.SINGLE, framing, null, options);
+        }
         int stream = admission.spec().stream(options.stream());
         if (length != Framer.UNTIL_END) {
             admission.checkSize(stream, length);
         }
-        admission.checkOpen(stream, this);
-        Framer.Piece piece = new Framer.Piece(stream, (int) length, 0);
-        return new Upload(this, Upload.Kind.SINGLE, _ -> piece, null, options);
+        admission.checkOpen();
+        admission.checkFree(stream, claim);
+        Piece piece = new Piece(stream, (int) length, 0, null);
+        return new Upload(this, Upload.Kind.SINGLE, Framing.given(_ -> piece), null, options);
     }
 }

@@ -17,6 +17,7 @@ import dev.efatx.wire.Message.Reason;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.json.JsonObject;
+import java.time.Instant;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -33,6 +34,9 @@ public final class Destination implements Agent {
     /** Each close that hangs holds a thread and a domain. */
     private static final int MAX_CLOSING = 8;
 
+    /** How long payloads wait for a destination that has been added or changed on air, before it counts as away. */
+    private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
     /** Hears of a destination, on its thread. */
     public interface Observer {
         void stateChanged(Destination destination);
@@ -47,8 +51,12 @@ public final class Destination implements Agent {
     private final Host.Turn turn;
     private final Observer observer;
     private final Supplier<String> stall = this::stall;
-    private final Setup setup;
+    private Setup setup;
+    private @Nullable DestinationSpec changed;
+    private long graceEnd = NEVER;
     private State state = State.STOPPED;
+    private Instant stateSince = Instant.now();
+    private @Nullable Fault lastError;
     private @Nullable Connection connection;
     private @Nullable Fault lastLoss;
     private long backoffNanos = FIRST_BACKOFF_NANOS;
@@ -117,6 +125,24 @@ public final class Destination implements Agent {
         wake();
     }
 
+    /** Starts beside others that are running. It misses nothing if it connects at once. */
+    public void join() {
+        start();
+        cursor.open(true);
+        graceEnd = setup.host().now() + GRACE_NANOS;
+    }
+
+    /** Reconnects with new settings, once the payloads that it has begun have their verdicts. The rest wait. */
+    public void change(DestinationSpec next) {
+        changed = next.equals(setup.spec()) ? changed == null ? null : next : next;
+        wake();
+    }
+
+    /** Its settings, or those that it is about to have. */
+    public DestinationSpec spec() {
+        return changed != null ? changed : setup.spec();
+    }
+
     /** Fails what is pending, and makes no new connection. */
     public void stop(Failure failure) {
         disconnect(Reason.CLOSED, failure.detail(), failure);
@@ -144,6 +170,20 @@ public final class Destination implements Agent {
     @Override
     public int work(long now) {
         int work = 0;
+        if (now >= graceEnd) {
+            graceEnd = NEVER;
+            cursor.open(state == State.CONNECTED);
+            work++;
+        }
+        Sender sender = sender();
+        if (changed != null && (sender == null || sender.finish())) {
+            disconnect(Reason.CLOSED, "the destination was changed", null);
+            setup = setup.with(changed);
+            changed = null;
+            if (state != State.STOPPED) {
+                join();
+            }
+        }
         if (connection == null) {
             if (now >= connectAt && closing < MAX_CLOSING) {
                 connection = new Connection(setup, turn);
@@ -172,7 +212,7 @@ public final class Destination implements Agent {
     @Override
     public long restUntil(long now) {
         return Math.min(
-                cursor.expiresAt(),
+                Math.min(graceEnd, cursor.expiresAt()),
                 connection != null ? connection.restUntil(now) : closing < MAX_CLOSING ? connectAt : NEVER);
     }
 
@@ -184,6 +224,22 @@ public final class Destination implements Agent {
     }
 
     public JsonObject toJson() {
+        return JsonObject.of(
+                        "remote",
+                        setup.spec().remote().toString(),
+                        "device",
+                        spec().transport().device(),
+                        "state",
+                        state.toString(),
+                        "stateSince",
+                        stateSince.toString())
+                .mergeIn(connectionJson())
+                .put("lastError", lastError == null ? null : lastError.toJson())
+                .put("stats", cursor.stats().toJson(setup.host()));
+    }
+
+    /** What is in use, while it is connected. */
+    public JsonObject connectionJson() {
         Agreement agreement = agreement();
         Sender sender = sender();
         return new JsonObject()
@@ -263,6 +319,7 @@ public final class Destination implements Agent {
     private void disconnect(Reason reason, String text, @Nullable Failure failure) {
         Connection old = connection;
         connection = null;
+        graceEnd = NEVER;
         cursor.open(false);
         Runnable release = cursor.disconnect(
                 old == null ? 0 : old.delivered(), failure, setup.host().now());
@@ -292,12 +349,14 @@ public final class Destination implements Agent {
 
     private void report(Fault fault) {
         lastLoss = fault;
+        lastError = fault;
         observer.report(fault);
     }
 
     private void enter(State next) {
         if (state != next) {
             state = next;
+            stateSince = Instant.now();
             cursor.open(next == State.CONNECTED);
             observer.stateChanged(this);
         }

@@ -59,6 +59,7 @@ final class Sender {
 
     private boolean up;
     private boolean closed;
+    private boolean finishing;
     private boolean batchIsOpen;
     private int turnBytes;
     private long whole;
@@ -77,7 +78,7 @@ final class Sender {
         window.register(channel);
         long queue = channel.register(cursor.memory().address(), cursor.memory().length(), false)
                 .descriptor();
-        regions = new Registrations(setup.endpoint(), channel);
+        regions = new Registrations(setup.label(), channel);
         packetizer = new Packetizer(agreement, window, regions, queue);
         flushControl = new FlushControl(cursor, packetizer);
         credit = new Credit(setup.host().now());
@@ -99,6 +100,12 @@ final class Sender {
     boolean start() {
         up = !packetizer.hasProbesLeft();
         return up;
+    }
+
+    /** Begins no further payload. Returns whether all that it has begun have their verdicts. */
+    boolean finish() {
+        finishing = true;
+        return !cursor.hasUnconfirmed() && !cursor.isInPayload();
     }
 
     Credit credit() {
@@ -276,7 +283,7 @@ final class Sender {
                 failed++;
                 continue;
             }
-            if (begins && !(isRegistered(payload) && isPaidFor(payload, now))) {
+            if (begins && (finishing || !isRegistered(payload) || !isPaidFor(payload, now))) {
                 break;
             }
             if (begins && position + 1 < cursor.tail() && packetizer.suitsBundle(payload)) {

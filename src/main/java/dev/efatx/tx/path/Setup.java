@@ -17,13 +17,23 @@ import org.jspecify.annotations.Nullable;
  */
 public record Setup(
         String endpoint,
+        String name,
         DestinationSpec spec,
         Cursor cursor,
         ControlSocket socket,
         Host host,
         List<Cidr> allowedRemotes) {
     Fault fault(String code, String operation, String detail, @Nullable String providerText, @Nullable String hint) {
-        return new Fault("endpoints/" + endpoint, code, operation, detail, providerText, hint, Instant.now());
+        return new Fault("endpoints/" + endpoint, code, operation, detail, providerText, hint, Instant.now(), name);
+    }
+
+    /** For people: the endpoint's name, with the destination's if it has one. */
+    public String label() {
+        return name.equals(DestinationSpec.DEFAULT) ? endpoint : endpoint + "/" + name;
+    }
+
+    Setup with(DestinationSpec next) {
+        return new Setup(endpoint, name, next, cursor, socket, host, allowedRemotes);
     }
 
     Fault fault(Failure.Cause cause, String operation, String detail) {

@@ -2,6 +2,7 @@ package dev.efatx.tx.queue;
 
 import dev.efatx.api.Outcome.Status;
 import java.util.Arrays;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,9 +23,10 @@ final class OutcomeLog {
 
     private long[] entries = new long[16 * WORDS];
     private @Nullable Failure[] failures = new Failure[16];
+    private @Nullable Verdicts[] verdicts = new Verdicts[16];
     private int newest;
 
-    @SuppressWarnings("ReferenceEquality") // Payloads that fail together share their failure.
+    @SuppressWarnings("ReferenceEquality") // Payloads that end alike share these objects.
     void record(
             long number,
             Status status,
@@ -32,19 +34,22 @@ final class OutcomeLog {
             int size,
             int packets,
             long latencyMicros,
-            boolean late) {
+            boolean late,
+            Verdicts each) {
         long shape = (long) size << 32 | packets;
         long flags = latencyMicros << 3 | (late ? 4 : 0) | statusCode(status);
         int at = newest * WORDS;
         if (entries[at + END] != number
                 || entries[at + SHAPE] != shape
                 || entries[at + FLAGS] != flags
-                || failures[newest] != failure) {
+                || failures[newest] != failure
+                || verdicts[newest] != each) {
             at = advance();
             entries[at + FIRST] = number;
             entries[at + SHAPE] = shape;
             entries[at + FLAGS] = flags;
             failures[newest] = failure;
+            verdicts[newest] = each;
         }
         entries[at + END] = number + 1;
     }
@@ -67,7 +72,8 @@ final class OutcomeLog {
                         (int) (shape >> 32),
                         (int) shape,
                         flags >> 3,
-                        (flags & 4) != 0);
+                        (flags & 4) != 0,
+                        Objects.requireNonNull(verdicts[index]));
             }
             later += end - entries[at + FIRST];
         }
@@ -79,6 +85,7 @@ final class OutcomeLog {
         newest = (newest + 1) % KEPT;
         if (newest == failures.length) {
             entries = Arrays.copyOf(entries, 2 * entries.length);
+            verdicts = Arrays.copyOf(verdicts, 2 * verdicts.length);
             failures = Arrays.copyOf(failures, 2 * failures.length);
         }
         return newest * WORDS;

@@ -83,7 +83,13 @@ public final class Payload {
         return slice == null || slice.isIntact() ? null : Failure.shortened(slice.region());
     }
 
-    void letGo() {
+    /** Keeps its bytes until {@link #letGo}. */
+    public Payload hold() {
+        holders++;
+        return this;
+    }
+
+    public void letGo() {
         if (--holders == 0) {
             origin.released(this);
         }

@@ -7,9 +7,11 @@ import dev.efatx.memory.Mapping;
 import dev.efatx.wire.ExtraData;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Shares out an endpoint's registered memory: first come first served, while each stream keeps some room of its own. */
 public final class QueueMemory implements AutoCloseable {
@@ -29,11 +31,14 @@ public final class QueueMemory implements AutoCloseable {
         }
     }
 
+    private static final int MAX_ADOPTED = 256;
+
     private record Waiter(Claim claim, Stream stream) {}
 
     private final Heap heap;
     private final SendQueue queue;
     private final List<Waiter> line = new ArrayList<>();
+    private final Map<Integer, Stream> adopted = new HashMap<>();
     private Stream[] streams = {};
 
     /** Room that payloads from regions are charged, though they take none. */
@@ -74,10 +79,25 @@ public final class QueueMemory implements AutoCloseable {
         throw Problem.INVALID.because("the endpoint no longer has stream " + id);
     }
 
-    /**
-     * Room for a payload yet to be accepted, or {@link Heap#NO_ROOM}, and then the claim waits. A destination that lags behind the outcomes loses payloads first.
+    /** The same, but an endpoint that declares no streams takes any, with the configuration that comes with it. */
+    public Stream stream(int id, ExtraData.@Nullable Config config) {
+        if (id == ExtraData.RAW || streams[0].id != ExtraData.RAW) {
+            return stream(id);
+        }
+        Stream stream = adopted.get(id);
+        if (stream == null || !Objects.equals(stream.config, config)) {
+            if (adopted.size() >= MAX_ADOPTED) {
+                adopted.clear();
+            }
+            stream = new Stream(config, id);
+            adopted.put(id, stream);
+        }
+        return stream;
+    }
+
+    /** Room for a payload yet to be accepted, or {@link Heap#NO_ROOM}, and then the claim waits. A destination that lags behind the outcomes loses payloads first.
      *
-     * @param block false for a payload from a region, which is only charged
+     * @param block false for a payload whose bytes lie elsewhere, which is only charged
      */
     public int reserve(Claim claim, Stream stream, int size, boolean block, long now) {
         int offset;
@@ -111,11 +131,16 @@ public final class QueueMemory implements AutoCloseable {
     public void release(Payload payload) {
         if (payload.slice != null) {
             payload.slice.release();
-            charged -= payload.reserved;
-            payload.stream.held -= payload.reserved;
+            discharge(payload.stream, payload.reserved);
         } else if (payload.reserved > 0) {
             release(payload.stream, payload.at, payload.reserved);
         }
+    }
+
+    /** Frees room that was only charged. */
+    public void discharge(Stream stream, int cost) {
+        charged -= cost;
+        stream.held -= cost;
     }
 
     /** Notes reserved room that a built-in source will keep for as long as it runs; negative when it ends. */

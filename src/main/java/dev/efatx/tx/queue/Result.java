@@ -5,14 +5,28 @@ import dev.efatx.api.Outcome.Status;
 import dev.efatx.core.Values;
 import io.vertx.core.json.JsonObject;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** A payload's outcome. */
 public record Result(
-        String id, Status status, @Nullable Failure failure, int bytes, int packets, long latencyMicros, boolean late)
+        String id,
+        Status status,
+        @Nullable Failure failure,
+        int bytes,
+        int packets,
+        long latencyMicros,
+        boolean late,
+        Verdicts verdicts)
         implements Outcome {
+    @Override
+    public Map<String, String> destinations() {
+        return verdicts.byName();
+    }
+
     @Override
     public @Nullable String cause() {
         return failure == null ? null : failure.cause().toString();
@@ -37,6 +51,7 @@ public record Result(
                 .put("bytes", bytes)
                 .put("packets", packets)
                 .put("latencyMicros", latencyMicros)
-                .put("late", late));
+                .put("late", late)
+                .put("destinations", new JsonObject(new LinkedHashMap<>(destinations()))));
     }
 }

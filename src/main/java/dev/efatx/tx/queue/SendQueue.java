@@ -3,7 +3,9 @@ package dev.efatx.tx.queue;
 import dev.efatx.api.Outcome.Status;
 import dev.efatx.config.EndpointSpec;
 import dev.efatx.loop.Agent;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +19,9 @@ public final class SendQueue {
     private final QueueMemory memory;
     private EndpointSpec spec;
     private Cursor[] cursors = {};
+
+    /** Of the last outcome, for the next one to share. */
+    private Verdicts verdicts = new Verdicts(List.of(), 0);
 
     // By slot. A cursor that lags needs the last two when the payload has gone.
     private @Nullable Payload[] payloads = new Payload[16];
@@ -76,7 +81,11 @@ public final class SendQueue {
     }
 
     /** Adds a destination, which starts with the payloads that have no outcome yet. */
-    public Cursor addCursor(Stats own, Runnable onPayloads) {
+    public Cursor addCursor(String name, Stats own, Runnable onPayloads) {
+        verdicts = new Verdicts(
+                java.util.stream.Stream.concat(verdicts.names().stream(), java.util.stream.Stream.of(name))
+                        .toList(),
+                0);
         Cursor cursor = new Cursor(this, own, onPayloads, head, payloads.length);
         cursors = Arrays.copyOf(cursors, cursors.length + 1);
         cursors[cursors.length - 1] = cursor;
@@ -85,6 +94,14 @@ public final class SendQueue {
             cursor.stats().accepted++;
         }
         return cursor;
+    }
+
+    /** No outcome depends on it any more. Its destination must be stopped at once, to let go of the payloads. */
+    public void removeCursor(Cursor cursor) {
+        List<String> names = new ArrayList<>(verdicts.names());
+        names.remove(Arrays.asList(cursors).indexOf(cursor));
+        verdicts = new Verdicts(List.copyOf(names), 0);
+        cursors = Arrays.stream(cursors).filter(other -> other != cursor).toArray(Cursor[]::new);
     }
 
     /** Whether a payload that is accepted now will not just wait, or be dropped. */
@@ -112,7 +129,7 @@ public final class SendQueue {
         sizes[slot] = payload.size;
         acceptedAt[slot] = now;
         payload.number = stats.accepted++;
-        payload.holders = 1 + cursors.length;
+        payload.holders += 1 + cursors.length;
         bytes += payload.size;
         if (payload.flush) {
             flushed = tail;
@@ -125,11 +142,12 @@ public final class SendQueue {
     /** Accepts a payload only to fail it. It takes no place in the queue, and so waits for no other caller's. */
     public void drop(Payload payload, Failure failure, long now) {
         payload.number = stats.accepted++;
-        payload.holders = 1;
+        payload.holders++;
         for (Cursor cursor : cursors) {
             cursor.stats().accepted++;
             cursor.stats().count(Status.FAILED, failure, 0, 0, false, now);
         }
+        share(-1);
         finish(payload, Status.FAILED, failure, 0, 0, now);
     }
 
@@ -233,11 +251,11 @@ public final class SendQueue {
 
     /** A destination has failed a payload. Its origin hears at once if that decides the outcome. */
     void failed(long position, Failure failure) {
-        boolean decided = position >= head;
+        int failures = 0;
         for (Cursor cursor : cursors) {
-            decided &= !spec.requiresAny() || cursor.failure(slot(position)) != null;
+            failures += cursor.failure(slot(position)) == null ? 0 : 1;
         }
-        if (decided) {
+        if (position >= head && failures >= (spec.requiresAny() ? cursors.length : 1)) {
             get(position).origin.doomed(failure);
         }
     }
@@ -249,8 +267,11 @@ public final class SendQueue {
         Status good = null;
         Failure failure = null;
         int packets = 0;
-        for (Cursor cursor : cursors) {
+        long codes = 0;
+        for (int i = 0; i < cursors.length; i++) {
+            Cursor cursor = cursors[i];
             Status status = cursor.status(slot);
+            codes |= Verdicts.code(status, i);
             if (status == null) {
                 pending = true;
                 continue;
@@ -268,6 +289,7 @@ public final class SendQueue {
         Payload payload = get(head);
         failure = failure == null || (any && good != null) ? payload.damage() : failure;
         bytes -= payload.size;
+        share(codes);
         finish(
                 payload,
                 failure != null ? Status.FAILED : Objects.requireNonNull(good),
@@ -278,10 +300,16 @@ public final class SendQueue {
         return true;
     }
 
+    private void share(long codes) {
+        if (verdicts.codes() != codes) {
+            verdicts = new Verdicts(verdicts.names(), codes);
+        }
+    }
+
     private void finish(Payload payload, Status status, @Nullable Failure failure, int packets, long nanos, long now) {
         boolean late = nanos > deadlineNanos;
         stats.count(status, failure, payload.size, nanos / 1000, late, now);
-        stats.outcomes.record(payload.number, status, failure, payload.size, packets, nanos / 1000, late);
+        stats.outcomes.record(payload.number, status, failure, payload.size, packets, nanos / 1000, late, verdicts);
         payload.origin.settled(payload, status, failure);
         payload.letGo();
     }

@@ -12,6 +12,8 @@ public final class SendStats extends Stats {
     private static final Pattern NUMBER = Pattern.compile("0|[1-9]\\d{0,17}");
 
     public long discardedBytes;
+    public long filled;
+    public long discontinuities;
 
     final OutcomeLog outcomes = new OutcomeLog();
 
@@ -60,6 +62,10 @@ public final class SendStats extends Stats {
 
     @Override
     public JsonObject toJson(Host host) {
-        return super.toJson(host).put("discardedBytes", discardedBytes).put("pacingErrorMicros", pacing.toJson());
+        return super.toJson(host)
+                .put("discardedBytes", discardedBytes)
+                .put("filled", filled)
+                .put("discontinuities", discontinuities)
+                .put("pacingErrorMicros", pacing.toJson());
     }
 }

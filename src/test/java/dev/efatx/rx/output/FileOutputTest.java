@@ -2,6 +2,7 @@ package dev.efatx.rx.output;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.efatx.config.PayloadFormat;
 import dev.efatx.config.ReceiverSpec;
 import dev.efatx.core.FileRoots;
 import dev.efatx.rx.Receivers;
@@ -22,13 +23,14 @@ class FileOutputTest {
     void aWriteThatIsUnderWayWhenTheOutputClosesIsFinishedAndCounts(@TempDir Path folder) throws IOException {
         Path file = folder.resolve("out");
         byte[] payload = Samples.bytes(1, 48 << 20);
-        Output sink = FileOutput.opener(file, FileRoots.ANYWHERE, true).open();
+        Output sink = FileOutput.opener(file, PayloadFormat.CDI, FileRoots.ANYWHERE, true)
+                .open();
         try (LocalService service = new LocalService(folder)) {
             ReceiverSpec spec = ReceiverSpec.read(JsonObject.of("listen", "127.0.0.1:0"));
             int port = service.server()
                     .node()
                     .resources()
-                    .putReceiver("r", spec, Receivers.Target.to(() -> sink))
+                    .putReceiver("r", spec, Receivers.Target.to(() -> sink), false)
                     .await()
                     .address()
                     .port();

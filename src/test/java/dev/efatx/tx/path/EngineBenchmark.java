@@ -49,12 +49,18 @@ public class EngineBenchmark {
         // It is never deployed: the engine only reads its clock.
         host = new LoopVerticle(Libfabric.instance(), true);
         queue = new SendQueue(spec, new SendStats(1));
-        Cursor cursor = queue.addCursor(new Stats(), () -> {});
+        Cursor cursor = queue.addCursor("default", new Stats(), () -> {});
         inputs = new Inputs("engine", queue, host, () -> {}, _ -> {});
         Agreement agreement = new Agreement(true, OFFER, 8961, false, 1, Integer.MAX_VALUE, 0);
         sender = new Sender(
                 new dev.efatx.tx.path.Setup(
-                        "engine", spec.resolvedDestinations().get("default"), cursor, null, host, Cidr.ANYWHERE),
+                        "engine",
+                        "default",
+                        spec.resolvedDestinations().get("default"),
+                        cursor,
+                        null,
+                        host,
+                        Cidr.ANYWHERE),
                 agreement,
                 new NullChannel(),
                 new Window(Window.slots(agreement), Packetizer.slotBytes(agreement)));

@@ -10,20 +10,22 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class OutcomeLogTest {
+    private static final Verdicts ONE = new Verdicts(List.of("default"), 1);
+
     private final OutcomeLog log = new OutcomeLog();
 
     @Test
     void neighboursThatDifferInAnyWayKeepTheirOwnOutcomes() {
         List<Result> outcomes = List.of(
-                new Result("", Status.DELIVERED, null, 10, 1, 5, false),
-                new Result("", Status.DELIVERED, null, 10, 1, 5, false),
-                new Result("", Status.DELIVERED, null, 11, 1, 5, false),
-                new Result("", Status.DELIVERED, null, 11, 2, 5, false),
-                new Result("", Status.DELIVERED, null, 11, 2, 6, false),
-                new Result("", Status.DELIVERED, null, 11, 2, 6, true),
-                new Result("", Status.SENT, null, 11, 2, 6, true),
-                new Result("", Status.FAILED, Failure.LATE, 11, 2, 6, true),
-                new Result("", Status.FAILED, Failure.DROPPED, 11, 2, 6, true));
+                new Result("", Status.DELIVERED, null, 10, 1, 5, false, ONE),
+                new Result("", Status.DELIVERED, null, 10, 1, 5, false, ONE),
+                new Result("", Status.DELIVERED, null, 11, 1, 5, false, ONE),
+                new Result("", Status.DELIVERED, null, 11, 2, 5, false, ONE),
+                new Result("", Status.DELIVERED, null, 11, 2, 6, false, ONE),
+                new Result("", Status.DELIVERED, null, 11, 2, 6, true, ONE),
+                new Result("", Status.SENT, null, 11, 2, 6, true, ONE),
+                new Result("", Status.FAILED, Failure.LATE, 11, 2, 6, true, ONE),
+                new Result("", Status.FAILED, Failure.DROPPED, 11, 2, 6, true, ONE));
         for (int number = 0; number < outcomes.size(); number++) {
             assertThat(log.find(number, "")).isNull();
             record(number, outcomes.get(number));
@@ -51,7 +53,7 @@ class OutcomeLogTest {
     @Test
     void aPayloadThatManyDroppedOnesOvertookStillGetsItsOutcome() {
         for (int number = 1; number <= 2 * KEPT; number++) {
-            record(number, new Result("", Status.FAILED, Failure.DROPPED, 10, 0, 0, false));
+            record(number, new Result("", Status.FAILED, Failure.DROPPED, 10, 0, 0, false, ONE));
         }
         assertThat(log.find(0, "")).isNull();
 
@@ -61,7 +63,7 @@ class OutcomeLogTest {
     }
 
     private static Result delivered(long latencyMicros) {
-        return new Result("", Status.DELIVERED, null, 10, 1, latencyMicros, false);
+        return new Result("", Status.DELIVERED, null, 10, 1, latencyMicros, false, ONE);
     }
 
     private void record(long number, Result outcome) {
@@ -72,6 +74,7 @@ class OutcomeLogTest {
                 outcome.bytes(),
                 outcome.packets(),
                 outcome.latencyMicros(),
-                outcome.late());
+                outcome.late(),
+                outcome.verdicts());
     }
 }

@@ -1,0 +1,358 @@
+package dev.efatx.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import dev.efatx.api.SendOptions;
+import dev.efatx.config.EndpointSpec;
+import dev.efatx.config.ReceiverSpec;
+import dev.efatx.core.Cidr;
+import dev.efatx.core.FileRoots;
+import dev.efatx.core.MemoryBudget;
+import dev.efatx.rx.Receivers;
+import dev.efatx.testing.Settings;
+import dev.efatx.tx.EndpointHandle;
+import dev.efatx.tx.Endpoints;
+import dev.efatx.tx.input.Upload;
+import dev.efatx.tx.input.Writer;
+import dev.efatx.tx.queue.Result;
+import io.vertx.core.Future;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.json.JsonObject;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Destinations, patches and fallback under seeded faults, and a channel's promises about time. */
+class ChannelTest {
+    private static final int QUEUE = 16 * 1024;
+    private static final int FRAME = 1024;
+    private static final JsonObject STREAMS = new JsonObject(
+            "{'1':{'video':{'width':32,'height':16,'depth':8,'rate':'59.94'}},'2':{'audio':{'order':'M'}},'3':{'ancillary':{}}}"
+                    .replace('\'', '"'));
+
+    /** A receiver's process, which may be killed and started again. */
+    private final class Remote {
+        final String name;
+        final String address;
+        final Map<Integer, Long> writtenAt = new HashMap<>();
+        SimulatedHost host;
+        Receivers receivers;
+
+        Remote(int index) {
+            name = "d" + index;
+            address = "127.0.0.1:" + (2001 + index);
+            start();
+        }
+
+        void start() {
+            SimulatedHost own = scene.newHost();
+            host = own;
+            receivers = new Receivers(List.of(own), scene.events, Cidr.ANYWHERE, new MemoryBudget(Long.MAX_VALUE));
+            scene.await(receivers.put(
+                    "r",
+                    ReceiverSpec.read(JsonObject.of(
+                            "listen", address, "provider", "tcp", "bufferSize", 2 * QUEUE, "peerTimeout", "400ms")),
+                    Receivers.Target.to(() -> new SimulatedOutput(
+                            write -> scene.world.at(scene.world.now() + 20 * World.MICROS, write), payload -> {
+                                if (!own.isUnplugged()) {
+                                    writtenAt.putIfAbsent(
+                                            ByteBuffer.wrap(payload).getInt(), scene.world.now());
+                                }
+                                return !own.isUnplugged();
+                            }))));
+        }
+
+        void kill() {
+            host.unplug();
+            receivers.delete("r");
+        }
+
+        JsonObject stream(int id) {
+            return scene.await(receivers.get("r").view())
+                    .getJsonObject("streams")
+                    .getJsonObject("" + id);
+        }
+    }
+
+    private Scene scene;
+    private List<Remote> remotes;
+    private Endpoints endpoints;
+    private EndpointHandle endpoint;
+
+    @Test
+    void eachPayloadHasOneTrueOutcomeInOrderWhateverIsChangedOrFails() {
+        Set<String> verdicts = new TreeSet<>();
+        SimulationTest.forEachSeed(seed -> {
+            open(seed, 4, JsonObject.of("timeout", "500ms"));
+            SplittableRandom random = scene.world.random;
+            Writer writer = endpoint.writer();
+            List<Upload> sent = new ArrayList<>();
+            List<Result> outcomes = new ArrayList<>();
+            for (int step = 0; step < 40; step++) {
+                for (int count = random.nextInt(8); count > 0; count--) {
+                    boolean frame = random.nextBoolean();
+                    sent.add(writer.send(
+                            payload(sent.size(), frame ? FRAME : 4 + 4 * random.nextInt(1500)),
+                            SendOptions.DEFAULT.withStream(frame ? 1 : 3).withFlush(random.nextInt(3) > 0)));
+                    sent.getLast().outcome().onSuccess(outcomes::add);
+                }
+                scene.world.run(Duration.ofNanos(random.nextLong(2 * World.MILLIS)));
+                disturb(random);
+                scene.world.run(Duration.ofMillis(random.nextInt(3) * random.nextLong(100)));
+                assertThat(view().getLong("queuedBytes")).isLessThanOrEqualTo(QUEUE);
+            }
+            scene.await(
+                    "every outcome",
+                    () -> sent.stream().allMatch(upload -> upload.result().isComplete()),
+                    Scene.LIMIT);
+
+            assertThat(outcomes)
+                    .map(Result::id)
+                    .isEqualTo(sent.stream()
+                            .map(Upload::accepted)
+                            .filter(Future::succeeded)
+                            .map(Future::result)
+                            .toList());
+            for (int number = 0; number < sent.size(); number++) {
+                Result result = sent.get(number).outcome().result();
+                Map<String, String> each = result == null ? Map.of() : result.destinations();
+                verdicts.addAll(each.values());
+                assertThat(result == null || result.cause() != null || each.containsValue("delivered"))
+                        .isTrue();
+                for (Map.Entry<String, String> verdict : each.entrySet()) {
+                    if (verdict.getValue().equals("delivered")) {
+                        assertThat(remotes.get(verdict.getKey().charAt(1) - '0').writtenAt)
+                                .containsKey(number);
+                    }
+                }
+            }
+            patch(new JsonObject().putNull("fallback").put("live", false).put("require", "all"));
+            scene.world.run(Duration.ofSeconds(5));
+            assertThat(scene.await(writer.send(payload(-2, QUEUE), SendOptions.DEFAULT.withStream(3))
+                                    .outcome())
+                            .cause())
+                    .as("the whole queue is free again")
+                    .isNull();
+            view().getJsonObject("destinations")
+                    .forEach(each -> assertThat(((JsonObject) each.getValue())
+                                    .getJsonObject("stats")
+                                    .getLong("pending"))
+                            .isZero());
+            close();
+        });
+        assertThat(verdicts).containsExactly("delivered", "failed", "pending");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void theBackupGetsEveryFrameOnTimeWhileMainIsFrozenKilledAndRestarted(boolean live) {
+        open(0, 2, JsonObject.of("live", live, "require", "any"));
+        Upload upload =
+                endpoint.writer().stream(null, new Upload.Pacing(null, true), SendOptions.DEFAULT.withStream(1));
+        IntStream.range(0, 600).forEach(number -> upload.write(payload(number, FRAME)));
+        upload.end();
+        Remote main = remotes.getFirst();
+
+        scene.world.run(Duration.ofSeconds(1));
+        main.host.freeze(300 * World.MILLIS);
+        scene.world.run(Duration.ofSeconds(1));
+        main.host.freeze(2000 * World.MILLIS);
+        scene.world.run(Duration.ofSeconds(3));
+        main.kill();
+        scene.world.run(Duration.ofSeconds(2));
+        main.writtenAt.clear();
+        main.start();
+
+        assertThat(scene.await(upload.result()).delivered()).isEqualTo(600);
+        scene.world.run(Duration.ofMillis(10));
+        Map<Integer, Long> backup = remotes.getLast().writtenAt;
+        assertThat(backup)
+                .hasSize(600)
+                .allSatisfy((number, at) ->
+                        assertThat(at - backup.get(0)).isCloseTo(number * 16_683_333L, within(2 * World.MILLIS)));
+        assertThat(main.writtenAt)
+                .hasSizeGreaterThan(100)
+                .allSatisfy((number, at) -> assertThat(at).isCloseTo(backup.get(number), within(10 * World.MILLIS)));
+        close();
+    }
+
+    @Test
+    void anUnbrokenHourOfPictureAndSoundShowsNoGap() {
+        open(
+                0,
+                1,
+                JsonObject.of(
+                        "live",
+                        true,
+                        "source",
+                        JsonObject.of("pattern", "bars"),
+                        "streams",
+                        JsonObject.of(
+                                "1",
+                                JsonObject.of("video", JsonObject.of("width", 2, "height", 1, "rate", "59.94")),
+                                "2",
+                                STREAMS.getValue("2"))));
+
+        scene.world.run(Duration.ofHours(1));
+
+        assertThat(remotes.getFirst().stream(1).getMap())
+                .containsEntry("gaps", 0L)
+                .containsEntry("missing", 0L)
+                .containsEntry("rate", 59.94)
+                .containsEntry("idle", false);
+        assertThat(remotes.getFirst().stream(1).getLong("payloads")).isGreaterThan(215_780);
+        assertThat(remotes.getFirst().stream(2).getMap())
+                .containsEntry("gaps", 0L)
+                .containsEntry("rate", 50.0);
+        assertThat(remotes.getFirst().stream(2).getLong("delayMicros")).isBetween(0L, 2000L);
+        assertThat(scene.errors).isEmpty();
+        close();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aPauseIsOneDiscontinuityUnlessFallbackFillsIt(boolean fallback) {
+        open(0, 1, JsonObject.of("live", true, "fallback", fallback ? new JsonObject() : null));
+        List<Upload> uploads = IntStream.of(1, 2)
+                .mapToObj(id -> endpoint.writer().stream(
+                        null, new Upload.Pacing(null, true), SendOptions.DEFAULT.withStream(id)))
+                .toList();
+
+        for (int burst = 0; burst < 2; burst++) {
+            IntStream.range(0, 120).forEach(number -> uploads.getFirst().write(payload(number, FRAME)));
+            uploads.getLast().write(payload(0, 100 * 2880));
+            scene.world.run(Duration.ofMillis(burst == 0 ? 6000 : 1500));
+        }
+
+        assertThat(view().getJsonObject("stats").getLong("discontinuities")).isEqualTo(fallback ? 0 : 1);
+        for (int id : List.of(1, 2)) {
+            assertThat(remotes.getFirst().stream(id).getLong("gaps")).isEqualTo(fallback ? 0 : 1);
+            assertThat(remotes.getFirst().stream(id).getLong("delayMicros")).isBetween(0L, 2000L);
+        }
+        close();
+    }
+
+    @Test
+    void deviceAnyTakesTheAdapterWithTheFewestDestinationsAndKeepsIt() {
+        open(0, 1, new JsonObject());
+        SimulatedHost host = scene.newHost();
+        host.adapters = List.of("a", "b", "c");
+        Endpoints spread = new Endpoints(List.of(host), scene.events, Cidr.ANYWHERE);
+        String destinations = "provider: efa, device: any, destinations: {x: {remote: 'h:1'}, y: {remote: 'h:2'%s}}";
+
+        EndpointHandle first = scene.await(spread.put(
+                "first", EndpointSpec.read(Settings.of(destinations, ", device: a")), FileRoots.ANYWHERE, false));
+        EndpointHandle second = scene.await(
+                spread.put("second", EndpointSpec.read(Settings.of(destinations, "")), FileRoots.ANYWHERE, false));
+        scene.await(spread.change(
+                "second",
+                second.spec().patched(Settings.of("destinations: {z: {remote: 'h:3'}}")),
+                FileRoots.ANYWHERE));
+
+        assertThat(devices(first)).containsExactly("b", "a");
+        assertThat(devices(second)).containsExactly("c", "a", "b");
+        List.of("first", "second").forEach(name -> scene.await(spread.delete(name, "over")));
+        close();
+    }
+
+    private List<String> devices(EndpointHandle handle) {
+        return scene.await(handle.view()).getJsonObject("destinations").stream()
+                .map(each -> ((JsonObject) each.getValue()).getString("device"))
+                .toList();
+    }
+
+    private void disturb(SplittableRandom random) {
+        Remote victim = remotes.get(random.nextInt(remotes.size()));
+        Set<String> present = endpoint.spec().destinations().keySet();
+        switch (random.nextInt(12)) {
+            case 0 -> {
+                victim.kill();
+                scene.world.run(Duration.ofMillis(random.nextInt(300)));
+                victim.start();
+            }
+            case 1 -> victim.host.freeze(random.nextLong(800 * World.MILLIS));
+            case 2, 3, 4 ->
+                patch(JsonObject.of(
+                        "destinations",
+                        JsonObject.of(
+                                victim.name,
+                                present.contains(victim.name) && present.size() > 1
+                                        ? null
+                                        : JsonObject.of("remote", victim.address))));
+            case 5 ->
+                patch(JsonObject.of(
+                        "destinations",
+                        JsonObject.of(
+                                victim.name,
+                                JsonObject.of("remote", victim.address, "packetSize", 1500 + random.nextInt(2000)))));
+            case 6, 7 -> patch(JsonObject.of("require", random.nextBoolean() ? "all" : "any"));
+            case 8 -> {
+                boolean live = random.nextBoolean();
+                patch(JsonObject.of(
+                        "live",
+                        live,
+                        "fallback",
+                        live && random.nextBoolean() ? JsonObject.of("after", "20ms") : null));
+            }
+            case 9 ->
+                patch(JsonObject.of(
+                        "batch",
+                        JsonObject.of("packets", 1 + random.nextInt(16), "linger", random.nextInt(20) + "ms")));
+            case 10 -> patch(JsonObject.of("checksum", random.nextBoolean()));
+            default -> endpoint.reset();
+        }
+    }
+
+    private void open(long seed, int count, JsonObject fields) {
+        scene = new Scene(seed, new JsonObject());
+        remotes = IntStream.range(0, count).mapToObj(Remote::new).toList();
+        JsonObject destinations = new JsonObject();
+        remotes.forEach(remote -> destinations.put(remote.name, JsonObject.of("remote", remote.address)));
+        endpoints = scene.endpoints();
+        endpoint = scene.await(endpoints.put(
+                "e",
+                EndpointSpec.read(JsonObject.of(
+                                "destinations",
+                                destinations,
+                                "provider",
+                                "tcp",
+                                "queueSize",
+                                QUEUE,
+                                "peerTimeout",
+                                "400ms",
+                                "streams",
+                                STREAMS)
+                        .mergeIn(fields)),
+                FileRoots.ANYWHERE,
+                true));
+        scene.world.run(Duration.ofMillis(90));
+    }
+
+    private void patch(JsonObject patch) {
+        scene.await(endpoints.change("e", endpoint.spec().patched(patch), FileRoots.ANYWHERE));
+    }
+
+    private JsonObject view() {
+        return scene.await(endpoint.view());
+    }
+
+    private static Buffer payload(int number, int size) {
+        return Buffer.buffer(new byte[size]).setInt(0, number);
+    }
+
+    private void close() {
+        remotes.forEach(remote -> scene.await(remote.receivers.delete("r")));
+        scene.finish();
+    }
+}
