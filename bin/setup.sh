@@ -81,6 +81,10 @@ want_test_tools() {
   want_command python3 python3 python3 python
   want_command setpriv util-linux util-linux util-linux
   want_command ffmpeg ffmpeg ffmpeg-free ffmpeg
+  want_command sox sox sox sox
+  want_command gst-launch-1.0 gstreamer1.0-tools+gstreamer1.0-plugins-base+gstreamer1.0-plugins-good \
+    gstreamer1+gstreamer1-plugins-base+gstreamer1-plugins-good gst-plugins-good
+  /usr/bin/python3 -c "import numpy" 2>/dev/null || python3 -c "import numpy" 2>/dev/null || want python3-numpy python3-numpy numpy
 }
 
 manager=

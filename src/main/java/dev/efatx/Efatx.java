@@ -66,14 +66,18 @@ public final class Efatx {
 
     /** Changes an endpoint on air by a JSON merge patch, as {@code PATCH} does, and gives its status. */
     public Future<JsonObject> patchEndpoint(String name, JsonObject patch) {
-        return node.forEmbedder(
-                () -> resources.patchEndpoint(name, patch.copy(), Caller.OWNER).compose(EndpointHandle::view));
+        JsonObject own = patch.copy();
+        return node.forEmbedder(() -> resources
+                .changeEndpoint(name, spec -> spec.patched(own), Caller.OWNER)
+                .compose(EndpointHandle::view));
     }
 
     /** The same for a receiver. */
     public Future<JsonObject> patchReceiver(String name, JsonObject patch) {
-        return node.forEmbedder(
-                () -> resources.patchReceiver(name, patch.copy(), Caller.OWNER).compose(ReceiverHandle::view));
+        JsonObject own = patch.copy();
+        return node.forEmbedder(() -> resources
+                .changeReceiver(name, spec -> spec.patched(own), Caller.OWNER)
+                .compose(ReceiverHandle::view));
     }
 
     /** A new way into an endpoint that exists, such as one from the configuration.

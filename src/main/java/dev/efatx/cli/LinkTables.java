@@ -102,7 +102,7 @@ final class LinkTables {
                 .toList();
     }
 
-    private static String table(List<String> header, List<List<String>> rows) {
+    static String table(List<String> header, List<List<String>> rows) {
         List<List<String>> all = Stream.concat(Stream.of(header), rows.stream()).toList();
         int[] widths = new int[header.size()];
         for (List<String> row : all) {

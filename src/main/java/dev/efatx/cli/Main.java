@@ -20,6 +20,8 @@ import picocli.CommandLine.ScopeType;
         scope = ScopeType.INHERIT,
         subcommands = {
             ServeCommand.class,
+            StatusCommand.class,
+            ApplyCommand.class,
             SendCommand.class,
             ReceiveCommand.class,
             LinksCommand.class,

@@ -80,7 +80,8 @@ final class ReceiveCommand implements Callable<Integer> {
         Promise<Void> end = Promise.promise();
         receiver.done().onComplete(_ -> end.tryComplete());
         Future<Boolean> left =
-                once ? receiver.firstLeft().andThen(_ -> end.tryComplete()) : Future.succeededFuture(true);
+                once ? receiver.firstLeft() : Promise.<Boolean>promise().future();
+        left.onComplete(_ -> end.tryComplete());
         // Standard output cannot be opened again, so once that fails there is nothing left to do.
         if ("-".equals(out)) {
             node.vertx().eventBus().<JsonObject>localConsumer(EventType.ERRORS.address(), error -> {

@@ -4,7 +4,9 @@ import dev.efatx.config.Layers;
 import dev.efatx.config.ServiceConfig;
 import dev.efatx.core.Values;
 import dev.efatx.fabric.Libfabric;
+import dev.efatx.fabric.Signals;
 import dev.efatx.server.Server;
+import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
@@ -22,7 +24,7 @@ import picocli.CommandLine.Option;
 /** {@code efatx serve}. */
 @Command(
         name = "serve",
-        description = "Runs the service until SIGTERM or Ctrl-C.",
+        description = "Runs the service until SIGTERM or Ctrl-C. SIGHUP reloads its configuration.",
         footer = "%nVariables such as EFATX_HTTP_LISTEN and EFATX_STATE_DIR win over the file.")
 final class ServeCommand implements Callable<Integer> {
     private static final Logger LOG = LoggerFactory.getLogger(ServeCommand.class);
@@ -54,7 +56,9 @@ final class ServeCommand implements Callable<Integer> {
         }
         Logs.configure(config.log().level(), config.log().json());
         Vertx vertx = Runtimes.vertx(config);
-        Server server = Server.start(vertx, config, Libfabric.instance()).await();
+        Future<Server> starting = Server.start(vertx, config, this::configuration, Libfabric.instance());
+        Signals.onHangUp(() -> starting.onSuccess(Server::reload));
+        Server server = starting.await();
         if (config.log().figures() != null) {
             vertx.setPeriodic(
                     config.log().figures().toMillis(),

@@ -15,6 +15,7 @@ import io.vertx.core.Vertx;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -92,6 +93,10 @@ public final class Fleet {
         return Stream.concat(Stream.of(self), roster.members().stream())
                 .sorted(Comparator.comparing(Member::name))
                 .toList();
+    }
+
+    Map<Member, String> gone() {
+        return roster.gone();
     }
 
     /** A node that is here or has gone. Throws for any other. */

@@ -34,10 +34,7 @@ final class NodeRoutes {
 
     List<Route> routes(List<Route> readings) {
         List<Route> routes = new ArrayList<>();
-        routes.add(Route.json(
-                GET,
-                "/v1/nodes",
-                _ -> ok(new JsonArray(fleet.members().stream().map(this::view).toList()))));
+        routes.add(Route.json(GET, "/v1/nodes", this::list, "gone"));
         routes.add(Route.json(GET, NODE, call -> ok(view(fleet.present(call.path("node"))))));
         for (Route route : readings) {
             routes.add(new Route(
@@ -54,7 +51,8 @@ final class NodeRoutes {
                         below(route),
                         (context, call) -> events.handler().apply(context, onlyFromItsNode(call)),
                         "types",
-                        "since"));
+                        "since",
+                        "follow"));
             }
         }
         // Every parameter is let through, so that the caller hears the real objection.
@@ -62,10 +60,19 @@ final class NodeRoutes {
                 .flatMap(route -> route.parameters().stream())
                 .distinct()
                 .toArray(String[]::new);
-        for (HttpMethod method : List.of(GET, PUT, POST, DELETE)) {
+        for (HttpMethod method : List.of(GET, PUT, HttpMethod.PATCH, POST, DELETE)) {
             routes.add(Route.raw(method, NODE + "/*", this::refuse, parameters));
         }
         return List.copyOf(routes);
+    }
+
+    private Future<Answer> list(Call call) {
+        JsonArray nodes = new JsonArray();
+        fleet.members().forEach(member -> nodes.add(view(member)));
+        if (call.query().flag("gone", false)) {
+            fleet.gone().forEach((member, how) -> nodes.add(view(member).put("gone", how)));
+        }
+        return ok(nodes);
     }
 
     private static String below(Route route) {

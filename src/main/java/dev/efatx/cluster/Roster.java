@@ -23,10 +23,12 @@ final class Roster {
     /** Where names are never used twice, as in an autoscaling group, the list would grow for ever. */
     private static final int MAX_GONE = 1024;
 
+    private record Gone(Member member, String how) {}
+
     private final String self;
     private final Consumer<Fault> faults;
     private final Map<String, Member> here = new HashMap<>();
-    private final SequencedMap<String, Member> gone = new LinkedHashMap<>();
+    private final SequencedMap<String, Gone> gone = new LinkedHashMap<>();
     private final Set<String> namesakes = new HashSet<>();
     private final Set<String> dismissed = new HashSet<>();
 
@@ -43,7 +45,7 @@ final class Roster {
         Map.copyOf(here).forEach((id, member) -> {
             if (!ids.contains(id)) {
                 here.remove(id);
-                remember(member);
+                remember(member, "lost");
                 report(
                         member,
                         Problem.UNAVAILABLE,
@@ -63,9 +65,15 @@ final class Roster {
         Member member = here.remove(id);
         if (member != null) {
             dismissed.add(id);
-            remember(member);
+            remember(member, "left");
             LOG.info("node {} has left", member.name());
         }
+    }
+
+    /** Those that have gone, each with {@code left} after a goodbye, or else {@code lost}. */
+    synchronized Map<Member, String> gone() {
+        return gone.values().stream()
+                .collect(Collectors.toMap(Gone::member, Gone::how, (first, _) -> first, LinkedHashMap::new));
     }
 
     synchronized List<Member> members() {
@@ -88,7 +96,9 @@ final class Roster {
     /** A node that is here or has gone; null for one that was never seen. */
     synchronized @Nullable Member known(String name) {
         String id = idOf(name);
-        return id == null ? gone.get(name) : here.get(id);
+        return id != null
+                ? here.get(id)
+                : gone.containsKey(name) ? gone.get(name).member() : null;
     }
 
     private void admit(String id, Member member) {
@@ -105,8 +115,8 @@ final class Roster {
         }
     }
 
-    private void remember(Member member) {
-        gone.putLast(member.name(), member);
+    private void remember(Member member, String how) {
+        gone.putLast(member.name(), new Gone(member, how));
         if (gone.size() > MAX_GONE) {
             gone.pollFirstEntry();
         }

@@ -37,6 +37,12 @@ public record Cidr(int network, int prefix) {
         return address instanceof Inet4Address && ranges.stream().anyMatch(range -> range.holds(bits(address)));
     }
 
+    @Override
+    public String toString() {
+        return (network >>> 24) + "." + (network >> 16 & 0xff) + "." + (network >> 8 & 0xff) + "." + (network & 0xff)
+                + "/" + prefix;
+    }
+
     private boolean holds(int address) {
         return prefix == 0 || (address ^ network) >>> (Integer.SIZE - prefix) == 0;
     }

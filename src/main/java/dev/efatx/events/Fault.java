@@ -1,6 +1,7 @@
 package dev.efatx.events;
 
 import dev.efatx.api.ErrorReport;
+import dev.efatx.core.Values;
 import io.vertx.core.json.JsonObject;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
@@ -14,8 +15,26 @@ public record Fault(
         @Nullable String providerText,
         @Nullable String hint,
         Instant time,
-        @Nullable String destination)
+        @Nullable String destination,
+        @Nullable Diagnosis diagnosis)
         implements ErrorReport {
+    /**
+     * Whether the link was at fault, and if not, what was.
+     *
+     * @param linkDiff over the seconds before; null if the link is not known or not sampled
+     */
+    public record Diagnosis(
+            Blame blame, String text, @Nullable JsonObject linkDiff) {}
+
+    public Fault with(Diagnosis found) {
+        return new Fault(resource, code, operation, detail, providerText, hint, time, destination, found);
+    }
+
+    @Override
+    public String describe() {
+        return ErrorReport.super.describe() + (diagnosis == null ? "" : " [" + diagnosis.text + "]");
+    }
+
     public Fault(
             String resource,
             String code,
@@ -24,7 +43,7 @@ public record Fault(
             @Nullable String providerText,
             @Nullable String hint,
             Instant time) {
-        this(resource, code, operation, detail, providerText, hint, time, null);
+        this(resource, code, operation, detail, providerText, hint, time, null, null);
     }
 
     public Fault(String resource, String code, String operation, String detail) {
@@ -40,6 +59,16 @@ public record Fault(
                 .put("detail", detail)
                 .put("providerText", providerText)
                 .put("hint", hint)
+                .mergeIn(
+                        diagnosis == null
+                                ? new JsonObject()
+                                : Values.present(JsonObject.of(
+                                        "blame",
+                                        diagnosis.blame.toString(),
+                                        "diagnosis",
+                                        diagnosis.text,
+                                        "linkDiff",
+                                        diagnosis.linkDiff)))
                 .put("time", time.toString());
     }
 }

@@ -16,7 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /**
- * The functions of native-glue/, and two of the C library. Pointers that outlive a call travel as longs, which they
+ * The functions of native-glue/, and a few of the C library. Pointers that outlive a call travel as longs, which they
  * are on both supported architectures, so that the hot path makes no segment.
  */
 final class Glue {
@@ -53,6 +53,9 @@ final class Glue {
     static final MethodHandle FILE_SIZE = bind("efx_file_size", JAVA_LONG, JAVA_INT);
     static final MethodHandle CLOSE_FILE = bind("efx_close_file", JAVA_INT, JAVA_INT);
     static final MethodHandle MEMLOCK_LIMIT = bind("efx_memlock_limit", JAVA_LONG);
+    static final MethodHandle DRIVER_STATISTICS =
+            bind("efx_driver_statistics", JAVA_INT, ADDRESS, JAVA_INT, ADDRESS, ADDRESS);
+    static final MethodHandle SIGNAL = bind("signal", JAVA_LONG, JAVA_INT, JAVA_LONG);
     static final MethodHandle SETENV = bind("setenv", JAVA_INT, ADDRESS, ADDRESS, JAVA_INT);
     static final MethodHandle STRERROR = bind("strerror", ADDRESS, JAVA_INT);
 

@@ -134,7 +134,7 @@ public final class NativeMemory {
         }
     }
 
-    private static String describe(long result) {
+    static String describe(long result) {
         return Glue.call(_ -> ((MemorySegment) Glue.STRERROR.invokeExact((int) -result))
                 .reinterpret(Integer.MAX_VALUE)
                 .getString(0));

@@ -40,7 +40,7 @@ public final class EndpointRoutes {
                         HttpMethod.PATCH,
                         ENDPOINT,
                         call -> resources
-                                .patchEndpoint(call.path("name"), call.body(), Caller.HTTP)
+                                .changeEndpoint(call.path("name"), spec -> spec.patched(call.body()), Caller.HTTP)
                                 .compose(EndpointHandle::view)
                                 .map(Answer::ok)),
                 Route.json(

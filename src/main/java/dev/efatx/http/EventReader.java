@@ -30,6 +30,7 @@ final class EventReader {
     private long backlog;
     private int stalledTicks;
     private boolean replaying = true;
+    private boolean follows;
     private boolean gone;
 
     EventReader(HttpServerRequest request, String idPrefix, Predicate<Entry> wanted, Consumer<EventReader> onGone) {
@@ -40,7 +41,9 @@ final class EventReader {
         this.onGone = onGone;
     }
 
-    void start(List<Entry> missed) {
+    /** One that does not follow is ended after the history. */
+    void start(List<Entry> missed, boolean follow) {
+        follows = follow;
         replay.addAll(missed);
         if (!request.isEnded()) {
             request.resume();
@@ -99,7 +102,12 @@ final class EventReader {
         while (!gone && (replaying || !live.isEmpty()) && !response.writeQueueFull()) {
             if (replaying && replay.isEmpty()) {
                 replaying = false;
-                response.write(": live\n\n");
+                if (follows) {
+                    response.write(": live\n\n");
+                } else {
+                    leave();
+                    response.end();
+                }
                 continue;
             }
             Entry entry = replay.poll();

@@ -63,7 +63,7 @@ public final class EventRoutes implements AutoCloseable {
     }
 
     public List<Route> routes() {
-        return List.of(Route.raw(HttpMethod.GET, "/v1/events", this::open, "types", "node", "since"));
+        return List.of(Route.raw(HttpMethod.GET, "/v1/events", this::open, "types", "node", "since", "follow"));
     }
 
     /** Ends every reader's stream. */
@@ -81,7 +81,8 @@ public final class EventRoutes implements AutoCloseable {
         if (closed) {
             throw Problem.DRAINING.because("the service is shutting down");
         }
-        if (readers.size() >= maxReaders) {
+        boolean follows = call.query().flag("follow", true);
+        if (follows && readers.size() >= maxReaders) {
             throw Problem.LIMIT.because(
                     "there are already " + maxReaders + " readers of events: close one, or raise limits.eventReaders");
         }
@@ -90,8 +91,10 @@ public final class EventRoutes implements AutoCloseable {
             List<Entry> replay =
                     history.select(wanted.and(missed(context.request().getHeader("Last-Event-ID"), since)));
             EventReader reader = new EventReader(context.request(), idPrefix, wanted, readers::remove);
-            readers.add(reader);
-            reader.start(replay);
+            if (follows) {
+                readers.add(reader);
+            }
+            reader.start(replay, follows);
         }
         return Future.succeededFuture();
     }

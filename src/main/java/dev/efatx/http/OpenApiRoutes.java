@@ -28,8 +28,14 @@ public final class OpenApiRoutes {
                 Route.raw(
                                 HttpMethod.GET,
                                 "/docs",
-                                (context, _) -> send(
-                                        context, "text/html; charset=utf-8", () -> ClassPath.read(OWN + "index.html")))
+                                // The page's URLs are relative, so that it works below a proxy's prefix.
+                                (context, _) ->
+                                        context.request().resume().path().endsWith("/")
+                                                ? context.redirect("../docs")
+                                                : send(
+                                                        context,
+                                                        "text/html; charset=utf-8",
+                                                        () -> ClassPath.read(OWN + "index.html")))
                         .opened(),
                 Route.raw(HttpMethod.GET, "/docs/:file", (context, call) -> file(context, call.path("file")))
                         .opened());

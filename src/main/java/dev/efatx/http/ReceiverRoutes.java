@@ -46,7 +46,7 @@ public final class ReceiverRoutes {
                         HttpMethod.PATCH,
                         RECEIVER,
                         call -> resources
-                                .patchReceiver(call.path("name"), call.body(), Caller.HTTP)
+                                .changeReceiver(call.path("name"), spec -> spec.patched(call.body()), Caller.HTTP)
                                 .compose(ReceiverHandle::view)
                                 .map(Answer::ok)),
                 Route.json(
@@ -80,9 +80,10 @@ public final class ReceiverRoutes {
     }
 
     private Future<?> listen(RoutingContext context, Call call) {
+        SocketRoutes.checkUpgrade(context.request(), "GET /stream");
         StreamReader reader = reader(context, call);
         return reader.attach()
-                .compose(_ -> SocketRoutes.upgrade(context.request(), "GET /stream"))
+                .compose(_ -> SocketRoutes.upgrade(context.request()))
                 .onFailure(_ -> reader.leave())
                 .onSuccess(socket -> {
                     socket.frameHandler(_ -> {}).exceptionHandler(_ -> {}).closeHandler(_ -> reader.leave());

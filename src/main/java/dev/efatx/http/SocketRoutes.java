@@ -52,12 +52,15 @@ public final class SocketRoutes {
                 "format"));
     }
 
-    /** Upgrades a request. At shutdown the socket closes without waiting for the client to agree. */
-    static Future<ServerWebSocket> upgrade(HttpServerRequest request, String otherwise) {
+    static void checkUpgrade(HttpServerRequest request, String otherwise) {
         if (!request.canUpgradeToWebSocket()) {
-            return Future.failedFuture(Problem.INVALID.because(
-                    "this route is a WebSocket: connect with a WebSocket client, or " + otherwise));
+            throw Problem.INVALID.because(
+                    "this route is a WebSocket: connect with a WebSocket client, or " + otherwise);
         }
+    }
+
+    /** At shutdown the socket closes without waiting for the client to agree. */
+    static Future<ServerWebSocket> upgrade(HttpServerRequest request) {
         return request.resume().toWebSocket().onSuccess(socket -> {
             FrameSplitter.install(request.connection());
             socket.shutdownHandler(_ -> {
@@ -78,11 +81,13 @@ public final class SocketRoutes {
     }
 
     private Future<?> open(RoutingContext context, Call call) {
+        resources.endpoints().get(call.path("name"));
+        checkUpgrade(context.request(), "POST to /payloads");
         Conversation conversation = new Conversation(
                 new Valve(context.request()),
                 resources.endpoints().get(call.path("name")),
                 SendQuery.read(call.query()));
-        return upgrade(context.request(), "POST to /payloads")
+        return upgrade(context.request())
                 .onFailure(_ -> conversation.writer.close())
                 .onSuccess(conversation::start);
     }

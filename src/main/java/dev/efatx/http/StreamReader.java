@@ -60,6 +60,13 @@ final class StreamReader implements Output {
         lossless = query.flag("lossless", false);
         name = "the " + (lossless ? "lossless " : "") + "reader at " + request.remoteAddress();
         encoder = new Encoder(format, true);
+        if (lossless) {
+            // With the megabytes that the kernel would allow, a slow reader's progress would show too seldom.
+            VertxInternals.handlerContext(request.connection())
+                    .channel()
+                    .config()
+                    .setOption(io.netty.channel.ChannelOption.SO_SNDBUF, 2 * SLICE_BYTES);
+        }
     }
 
     Future<Void> attach() {
@@ -93,8 +100,8 @@ final class StreamReader implements Output {
     }
 
     @Override
-    public boolean wants(int id) {
-        return stream == null || stream == id;
+    public @Nullable Integer stream() {
+        return stream;
     }
 
     @Override

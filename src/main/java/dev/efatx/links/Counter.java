@@ -12,6 +12,8 @@ import java.util.Set;
 public record Counter(CounterKey key, BigInteger value) {
     private static final Set<String> IN_WORDS =
             Set.of("port_xmit_data", "port_rcv_data", "port_xmit_data_64", "port_rcv_data_64");
+    private static final Set<String> GAUGES =
+            Set.of("conntrack_allowance_available", "ena_srd_mode", "ena_srd_resource_utilization");
     private static final BigInteger WORD_BYTES = BigInteger.valueOf(4);
 
     /** Whether it is stuck at its ceiling, where it can show no further change. */
@@ -21,9 +23,9 @@ public record Counter(CounterKey key, BigInteger value) {
         return allOnes && (bits == Long.SIZE || (key.group().equals("counters") && bits == infinibandBits()));
     }
 
-    /** Whether it is a level that also falls, as some of bnxt_re's are. */
+    /** Whether it is a level that also falls, as some of bnxt_re's and ENA's are. */
     public boolean isLevel() {
-        return key.name().startsWith("active_") || key.name().startsWith("watermark_");
+        return key.name().startsWith("active_") || key.name().startsWith("watermark_") || GAUGES.contains(key.name());
     }
 
     public boolean countsData() {

@@ -41,7 +41,15 @@ public record Link(
             int number,
             @Nullable String state,
             @Nullable String rate,
-            @Nullable String linkLayer) {
+            @Nullable String linkLayer,
+            @Nullable String physicalState) {
+        /** From text such as {@code 100 Gb/sec (4X EDR)}; 0 if it is not known. */
+        double gigabits() {
+            return rate != null && rate.matches("\\d+(\\.\\d+)? .*")
+                    ? Double.parseDouble(rate.substring(0, rate.indexOf(' ')))
+                    : 0;
+        }
+
         boolean active() {
             return state != null && state.startsWith("active");
         }
@@ -51,7 +59,8 @@ public record Link(
                     .put("port", number)
                     .put("state", state)
                     .put("rate", rate)
-                    .put("linkLayer", linkLayer);
+                    .put("linkLayer", linkLayer)
+                    .put("physicalState", physicalState);
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.efatx.links;
 
 import dev.efatx.core.Values;
+import dev.efatx.fabric.DriverStatistics;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.file.Files;
@@ -18,6 +19,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes one snapshot of one link's folder. Whatever cannot be read is noted, and costs nothing else. */
 final class LinkReader {
+    /** The group of a network driver's own statistics. */
+    static final String DRIVER_GROUP = "ethtool";
+
+    /** Drivers repeat their totals for each queue or channel, thousands of them on a large host. */
+    private static final Pattern PER_QUEUE =
+            Pattern.compile("queue[_-]?\\d|^\\[\\d|^(rx|tx|ch)[_-]?\\d+[_.](?!to_|bytes_phy)");
+
     private static final String HIDDEN = "sysfs shows no counters for this device. The kernel hides them outside the"
             + " host's network namespace: give a container host networking, or mount the host's /sys in it and name"
             + " that with links.sysfs or --sysfs. Some drivers, such as siw, have none";
@@ -53,11 +61,33 @@ final class LinkReader {
     /** Reads an interface and gives its state. */
     private @Nullable String networkInterface(Path folder) {
         group(null, folder.resolve("statistics"));
+        if (Files.exists(folder.resolve("carrier_down_count"))) {
+            counter(new CounterKey(null, "carrier", "carrier_down_count"), folder.resolve("carrier_down_count"));
+        }
+        driverStatistics(folder);
         String flags = SysfsFiles.optionalText(folder.resolve("flags"));
         if (flags != null && FLAGS.matcher(flags).matches() && (Long.decode(flags) & IFF_UP) == 0) {
             return Link.DISABLED;
         }
         return SysfsFiles.optionalText(folder.resolve("operstate"));
+    }
+
+    /** The kernel is asked by name, so the folder must be this network namespace's own interface of that name. */
+    private void driverStatistics(Path folder) {
+        Path own = Path.of("/sys/class/net").resolve(folder.getFileName());
+        try {
+            if (Files.exists(own) && Files.isSameFile(own, folder)) {
+                DriverStatistics.read(folder.getFileName().toString()).forEach((name, value) -> {
+                    if (!PER_QUEUE.matcher(name).find()) {
+                        counters.add(new Counter(
+                                new CounterKey(null, DRIVER_GROUP, name),
+                                new BigInteger(Long.toUnsignedString(value))));
+                    }
+                });
+            }
+        } catch (IOException e) {
+            unavailable.add(new Unavailable(null, DRIVER_GROUP, null, SysfsFiles.reason(e)));
+        }
     }
 
     /** Reads an RDMA device and gives its state: active if any port is, since spare ports are often unplugged. */
@@ -89,14 +119,17 @@ final class LinkReader {
 
     private void port(int number, Path folder) {
         groups(number, folder);
-        String state = SysfsFiles.optionalText(folder.resolve("state"));
         ports.add(new Link.Port(
                 number,
-                state == null
-                        ? null
-                        : STATE_NUMBER.matcher(state).replaceFirst("").toLowerCase(Locale.ROOT),
+                state(folder.resolve("state")),
                 SysfsFiles.optionalText(folder.resolve("rate")),
-                SysfsFiles.optionalText(folder.resolve("link_layer"))));
+                SysfsFiles.optionalText(folder.resolve("link_layer")),
+                state(folder.resolve("phys_state"))));
+    }
+
+    private static @Nullable String state(Path file) {
+        String text = SysfsFiles.optionalText(file);
+        return text == null ? null : STATE_NUMBER.matcher(text).replaceFirst("").toLowerCase(Locale.ROOT);
     }
 
     private void groups(@Nullable Integer port, Path parent) {

@@ -8,13 +8,18 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Follows links from one sample to the next, and remembers recent trouble so that a short glitch is not missed. */
 public final class LinkWatch {
     private record Incident(Finding finding, long nanos) {}
 
     /** The incidents are the latest of each counter, or of each meaning where there is no counter. */
-    private record Watched(Snapshot last, Verdict verdict, Map<Object, Incident> incidents) {}
+    private record Watched(
+            Snapshot last,
+            Verdict verdict,
+            Map<Object, Incident> incidents,
+            @Nullable Diff diff) {}
 
     private final long windowNanos;
     private Map<String, Watched> watched = new LinkedHashMap<>();
@@ -33,12 +38,14 @@ public final class LinkWatch {
         for (Snapshot now : sample) {
             Watched before = watched.remove(now.link().name());
             if (before == null) {
-                next.put(now.link().name(), new Watched(now, new Health(Health.conditions(now)).verdict(), Map.of()));
+                next.put(
+                        now.link().name(),
+                        new Watched(now, new Health(Health.conditions(now)).verdict(), Map.of(), null));
             } else {
                 Diff diff = Diff.between(before.last(), now);
                 Verdict verdict = Health.of(diff).verdict();
                 steps.add(new Step(diff, !diff.isEmpty() || verdict != before.verdict()));
-                next.put(now.link().name(), new Watched(now, verdict, recent(before, diff)));
+                next.put(now.link().name(), new Watched(now, verdict, recent(before, diff), diff));
             }
         }
         for (Watched gone : watched.values()) {
@@ -62,7 +69,7 @@ public final class LinkWatch {
                     .forEach(incident -> findings.add(incident.finding()));
         }
         findings.addAll(Health.conditions(now));
-        return new LinkStatus(now, new Health(List.copyOf(findings)));
+        return new LinkStatus(now, new Health(List.copyOf(findings)), before == null ? null : before.diff());
     }
 
     private Map<Object, Incident> recent(Watched before, Diff diff) {

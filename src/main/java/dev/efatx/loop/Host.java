@@ -23,6 +23,11 @@ public interface Host extends Executor {
     /** Whether agents should poll without ever sleeping. */
     boolean busyPoll();
 
+    /** Whether the loop has lately had too much work, or too little CPU, to give turns on time. */
+    default boolean isStrained() {
+        return false;
+    }
+
     /** Runs a task on the loop, later. Any thread may call this. */
     @Override
     void execute(Runnable task);

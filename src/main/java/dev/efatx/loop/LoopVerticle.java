@@ -24,6 +24,7 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +46,7 @@ public final class LoopVerticle extends VerticleBase implements Host {
 
     private final Fabric fabric;
     private final boolean busyPoll;
+    private final AtomicInteger unansweredPings = new AtomicInteger();
     private volatile @Nullable Running running;
 
     public LoopVerticle(Fabric fabric, boolean busyPoll) {
@@ -95,6 +97,20 @@ public final class LoopVerticle extends VerticleBase implements Host {
         return running == null
                 ? Future.succeededFuture()
                 : ask(this, Future::<Void>succeededFuture).compose(_ -> vertx.undeploy(deploymentID()));
+    }
+
+    /** Asks the loop for a turn, and returns how many times that has been done since its last. Any thread may call this. */
+    public int ping() {
+        int unanswered = unansweredPings.getAndIncrement();
+        if (unanswered == 0) {
+            execute(() -> unansweredPings.set(0));
+        }
+        return unanswered;
+    }
+
+    @Override
+    public boolean isStrained() {
+        return !busyPoll && Objects.requireNonNull(running).pump().isStrained();
     }
 
     @Override

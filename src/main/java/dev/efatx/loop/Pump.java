@@ -19,6 +19,11 @@ final class Pump {
 
     private static final long AFTER_CRASH_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
+    /** A timer that is this late, or a run without rest that is five times as long, shows strain. */
+    private static final long STRAIN_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+
+    private long restedAt;
+    private long strainedUntil;
     private final EventLoop loop;
     private final LongSupplier clock;
     private final List<Seat> seats = new ArrayList<>();
@@ -28,6 +33,7 @@ final class Pump {
     private boolean running;
     private boolean waking;
     private @Nullable ScheduledFuture<?> timer;
+    private long scheduledAt;
     private long timerAt = Agent.NEVER;
 
     Pump(EventLoop loop, LongSupplier clock) {
@@ -42,7 +48,17 @@ final class Pump {
         return seat;
     }
 
+    boolean isStrained() {
+        return clock.getAsLong() < strainedUntil;
+    }
+
     private void onTimer() {
+        long now = clock.getAsLong();
+        if (now - Math.max(timerAt, scheduledAt) > STRAIN_NANOS
+                || now - Math.max(restedAt, timerAt > scheduledAt ? timerAt : 0) > 5 * STRAIN_NANOS) {
+            strainedUntil = now + TimeUnit.SECONDS.toNanos(1);
+        }
+        restedAt = timerAt > scheduledAt ? now : restedAt;
         timer = null;
         timerAt = Agent.NEVER;
         run();
@@ -50,6 +66,7 @@ final class Pump {
 
     private void onWake() {
         waking = false;
+        restedAt = clock.getAsLong();
         run();
     }
 
@@ -80,6 +97,7 @@ final class Pump {
             }
             // Even with no delay this is a timer: a task that queued itself again would starve the loop's sockets.
             timerAt = earliest;
+            scheduledAt = now;
             timer = loop.schedule(onTimer, Math.max(0, earliest - now), TimeUnit.NANOSECONDS);
         }
     }

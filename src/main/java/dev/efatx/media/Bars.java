@@ -60,23 +60,11 @@ final class Bars implements Generator {
 
     /** One pixel group of a colour, most significant bit first. */
     private byte[] group(int colour) {
-        double red = (colour >> 2 & 1) * LEVEL;
-        double green = (colour >> 1 & 1) * LEVEL;
-        double blue = (colour & 1) * LEVEL;
-        double[] weights = switch (video.colorimetry()) {
-            case "BT601" -> new double[] {0.299, 0.114};
-            case "BT2020", "BT2100" -> new double[] {0.2627, 0.0593};
-            default -> new double[] {0.2126, 0.0722};
-        };
-        double luma = weights[0] * red + (1 - weights[0] - weights[1]) * green + weights[1] * blue;
-        int y = level(luma);
-        int cb = difference((blue - luma) / (2 - 2 * weights[1]));
-        int cr = difference((red - luma) / (2 - 2 * weights[0]));
-        int[] samples = switch (video.sampling()) {
-            case Format.Video.YCBCR_422 -> new int[] {cb, y, cr, y};
-            case Format.Video.RGB -> new int[] {level(red), level(green), level(blue)};
-            default -> new int[] {cb, y, cr};
-        };
+        int[] pixel = new Colours(video)
+                .components((colour >> 2 & 1) * LEVEL, (colour >> 1 & 1) * LEVEL, (colour & 1) * LEVEL);
+        int[] samples = video.sampling().equals(Format.Video.YCBCR_422)
+                ? new int[] {pixel[0], pixel[1], pixel[2], pixel[1]}
+                : pixel;
         BigInteger bits = BigInteger.ZERO;
         for (int i = 0; i < video.groupBytes() * Byte.SIZE / video.depth(); i++) {
             bits = bits.shiftLeft(video.depth()).or(BigInteger.valueOf(samples[i % samples.length]));
@@ -86,19 +74,5 @@ final class Bars implements Generator {
             group[i] = bits.shiftRight((group.length - 1 - i) * Byte.SIZE).byteValue();
         }
         return group;
-    }
-
-    private int level(double value) {
-        return (int) Math.round(
-                isFullRange() ? value * ((1 << video.depth()) - 1) : (16 + 219 * value) * (1 << (video.depth() - 8)));
-    }
-
-    private int difference(double value) {
-        int span = isFullRange() ? (1 << video.depth()) - 1 : 224 << (video.depth() - 8);
-        return (1 << (video.depth() - 1)) + (int) Math.round(value * span);
-    }
-
-    private boolean isFullRange() {
-        return video.range() != null && video.range().startsWith("FULL");
     }
 }

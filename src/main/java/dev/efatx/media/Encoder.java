@@ -1,5 +1,6 @@
 package dev.efatx.media;
 
+import dev.efatx.api.EfatxException;
 import dev.efatx.config.Binder;
 import dev.efatx.config.Format;
 import dev.efatx.config.PayloadFormat;
@@ -36,6 +37,7 @@ public final class Encoder {
     private final Map<Integer, Known> known = new HashMap<>();
     private final Map<Integer, ExtraData.Config> announced = new HashMap<>();
     private @Nullable NutWriter nut;
+    private boolean begun;
 
     /** With {@code oneFormat}, even CDI's own bytes are refused after their stream's format has changed. */
     public Encoder(PayloadFormat format, boolean oneFormat) {
@@ -43,9 +45,13 @@ public final class Encoder {
         this.oneFormat = format != PayloadFormat.RECORDS && (oneFormat || format != PayloadFormat.CDI);
     }
 
-    /** Refuses a stream that a format would hold, and cannot. */
-    public static void check(PayloadFormat format, StreamSpec stream) {
-        if (format.holds(stream)) {
+    /** Refuses a stream that a format cannot hold. */
+    public static void check(PayloadFormat format, int id, @Nullable StreamSpec stream) {
+        if (!format.holds(stream)) {
+            throw Problem.WRONG_FORMAT.because("format " + format + " cannot hold "
+                    + (id == ExtraData.RAW ? "raw payloads" : "stream " + id) + ": use format records or cdi");
+        }
+        if (stream != null) {
             repacker(format, stream);
         }
     }
@@ -63,7 +69,7 @@ public final class Encoder {
                     payload,
                     null);
         }
-        boolean first = known.isEmpty();
+
         Known stream = oneFormat ? stream(info) : null;
         if (stream == null || format == PayloadFormat.CDI) {
             return new Encoded(NO_HEAD, payload, null);
@@ -86,6 +92,8 @@ public final class Encoder {
             nut = nut != null ? nut : new NutWriter(streams);
             return new Encoded(nut.head(info, spec, payload.remaining(), stream.repacker), payload, stream.repacker);
         }
+        boolean first = !begun;
+        begun = true;
         return new Encoded(
                 format == PayloadFormat.WAV && first ? wavHeader(Objects.requireNonNull(spec.audio())) : NO_HEAD,
                 payload,
@@ -125,6 +133,11 @@ public final class Encoder {
         return format;
     }
 
+    static EfatxException changed(int stream) {
+        return Problem.WRONG_FORMAT.because(
+                "the format of stream " + stream + " has changed, and only format records can show that");
+    }
+
     private static @Nullable Repacker repacker(PayloadFormat format, StreamSpec stream) {
         return format == PayloadFormat.NUT || format == PayloadFormat.WAV
                 ? Repacker.of(inContainer(stream), stream)
@@ -138,12 +151,9 @@ public final class Encoder {
         }
         StreamSpec spec = Baseline.parse(info.config());
         if (was != null && was.config != null && (spec == null || !spec.equals(was.spec))) {
-            throw Problem.WRONG_FORMAT.because(
-                    "the format of stream " + info.stream() + " has changed, and only format records can show that");
+            throw changed(info.stream());
         }
-        if (!format.holds(spec)) {
-            throw Problem.WRONG_FORMAT.because("format " + format + " cannot hold stream " + info.stream());
-        }
+        check(format, info.stream(), spec);
         if (was == null && !known.isEmpty() && format != PayloadFormat.CDI && format != PayloadFormat.NUT) {
             throw Problem.WRONG_FORMAT.because("format " + format + " holds one stream, and both "
                     + known.keySet().iterator().next() + " and " + info.stream() + " suit it: name one with `stream`");

@@ -26,12 +26,14 @@ final class NutWriter {
 
     private static final class Track {
         final int index;
+        final StreamSpec spec;
         final Rate rate;
         long next = -1;
 
-        Track(int index, Rate rate) {
+        Track(int index, StreamSpec spec) {
             this.index = index;
-            this.rate = rate;
+            this.spec = spec;
+            rate = Objects.requireNonNull(spec.rate());
         }
     }
 
@@ -51,7 +53,7 @@ final class NutWriter {
             StreamSpec spec = Baseline.parse(info.config());
             if (spec != null && spec.isContinuous()) {
                 specs.put(info, spec);
-                tracks.put(info.stream(), new Track(tracks.size(), Objects.requireNonNull(spec.rate())));
+                tracks.put(info.stream(), new Track(tracks.size(), spec));
             }
         }
         zero = specs.keySet().stream().mapToLong(PayloadInfo::timestamp).min().orElse(0);
@@ -105,6 +107,9 @@ final class NutWriter {
             throw Problem.WRONG_FORMAT.because(
                     "stream " + info.stream()
                             + " began after the NUT's header was written: start the streams together, or name one with `stream`");
+        }
+        if (!track.spec.equals(spec)) {
+            throw Encoder.changed(info.stream());
         }
         long behind = track.rate.nanosAt(Math.max(0, track.next)) - (info.timestamp() - zero);
         if (behind > Timeline.TOLERANCE / 2) {

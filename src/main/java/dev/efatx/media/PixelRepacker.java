@@ -183,7 +183,7 @@ final class PixelRepacker implements Repacker {
 
     /** Three components of 10 bits, in the other order. */
     private static long reversed(int word) {
-        return (word & 0x3ff) << 20 | (word & 0xffc00) | (word >>> 20 & 0x3ff);
+        return (word & 0x3ffL) << 20 | (word & 0xffc00) | (word >>> 20 & 0x3ff);
     }
 
     private void packPlane(Plane plane) {

@@ -92,7 +92,6 @@ public final class Run {
 
     public void follow(Sequel how) {
         sequel = how;
-        group = how == Sequel.NONE ? group : new Timeline.Group(group.askedAt);
     }
 
     public boolean isPaced(@Nullable StreamSpec spec) {
@@ -122,7 +121,8 @@ public final class Run {
                                     : streams.size() == 1 && !streams.contains(ExtraData.RAW)
                                             ? timeline.fields()
                                             : null);
-            place.anchor = pts == null && places.containsKey(stream) ? head : 0;
+            place.anchor =
+                    pts != null ? 0 : places.containsKey(stream) ? head : latest > Timeline.TOLERANCE ? latest : 0;
             places.put(stream, place);
         }
         placed = place;
@@ -142,7 +142,9 @@ public final class Run {
             return 0;
         }
         if (rate == null || spec == null) { // Never 0, and never before the run began: catching up is not being late.
-            return Math.max(Math.max(1, startedAt), now + timestamp - timeline.present(now));
+            return Math.max(
+                    Math.max(1, startedAt),
+                    now + timestamp - timeline.present(now) - (timeline.isLive() ? 0 : group.lead));
         }
         long late = now - pacedFrom - rate.nanosAt(payloads);
         pacedFrom += timeline.isLive() && late > Timeline.TOLERANCE ? late : 0;
@@ -202,8 +204,12 @@ public final class Run {
     }
 
     private void start(long now, long tai) {
+        if (group.origin != 0 && !group.follows && timeline.follows(streams, sequel, now)) {
+            group = new Timeline.Group(now);
+            group.streams.addAll(streams);
+        }
         if (group.origin == 0) {
-            timeline.start(group, streams, paced, sequel, now, tai);
+            timeline.start(group, paced, sequel, now, tai);
         }
         startedAt = now;
         pacedFrom = now;
@@ -253,7 +259,7 @@ public final class Run {
             group.origin += timeline.wholeFrames(overlap);
         }
         long lag = timeline.present(now) - group.origin - Math.max(latest, place.offset());
-        boolean behind = lag > Timeline.TOLERANCE && (now - startedAt > CATCH_UP || sequel != Sequel.NONE);
+        boolean behind = lag > Timeline.TOLERANCE && (now - startedAt > CATCH_UP || group.follows);
         if (timeline.isLive()
                 && (behind
                         || -lag

@@ -3,7 +3,9 @@ package dev.efatx.media;
 import dev.efatx.config.Format;
 import dev.efatx.config.StreamSpec;
 import dev.efatx.core.Rate;
+import dev.efatx.wire.ExtraData;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
@@ -52,6 +54,11 @@ public final class Timeline {
 
         /** 0 until the first of them has a payload. */
         long origin;
+
+        /** How far ahead of the time line's present it is paced, because an unpaced run went there before it. */
+        long lead;
+
+        boolean follows;
 
         Group(long askedAt) {
             this.askedAt = askedAt;
@@ -162,7 +169,7 @@ public final class Timeline {
         if (spec == null) {
             return new Lane(null);
         }
-        if (lane == null || (lane.spec != spec && !spec.equals(lane.spec))) {
+        if (lane == null || !spec.equals(lane.spec)) {
             lane = new Lane(spec);
             lanes.put(stream, lane);
             video = null;
@@ -220,32 +227,47 @@ public final class Timeline {
     }
 
     /** Gives a group its origin. One that follows a predecessor begins where that ended. */
-    void start(Group group, List<Integer> streams, boolean paced, Run.Sequel sequel, long now, long tai) {
+    void start(Group group, boolean paced, Run.Sequel sequel, long now, long tai) {
         endIdleSingles(now);
         boolean idle = runs.stream().noneMatch(Run::isStarted);
-        List<Lane> own =
-                streams.stream().map(lanes::get).filter(Objects::nonNull).toList();
-        List<Lane> considered =
-                own.isEmpty() || (idle && sequel == Run.Sequel.NONE) ? List.copyOf(lanes.values()) : own;
+        group.follows = follows(group.streams, sequel, now);
+        List<Lane> considered = idle && !group.follows ? List.copyOf(lanes.values()) : lanes(group.streams);
         long end = considered.stream().mapToLong(lane -> lane.end).max().orElse(0);
-        boolean follows =
-                sequel != Run.Sequel.NONE && end > 0 && (sequel == Run.Sequel.WAITED || end > present(now) - TOLERANCE);
-        if (idle && !follows) {
+        if (idle && !group.follows) {
             clock = tai - now;
             lead = 0;
         }
-        Rate frames = follows && considered.stream().noneMatch(lane -> lane.spec != null && lane.spec.video() != null)
-                ? null
-                : frames();
-        long from = follows ? end : Math.max(end, present(now));
+        Rate frames =
+                group.follows && considered.stream().noneMatch(lane -> lane.spec != null && lane.spec.video() != null)
+                        ? null
+                        : frames();
+        long from = group.follows ? end : Math.max(end, present(now));
         group.origin = frames == null
                 ? from
                 : frames.nanosAt(Math.max(
                         frames.countAt(end - JITTER),
-                        follows ? 0 : paced ? frames.countAt(from) : frames.current(from)));
-        if (idle && !follows && !live && end - present(now) > TOLERANCE) {
-            lead = group.origin - present(now);
+                        group.follows ? 0 : paced ? frames.countAt(from) : frames.current(from)));
+        long ahead = live || end - present(now) <= TOLERANCE + wholeFrames(JITTER) ? 0 : group.origin - present(now);
+        if (idle) {
+            lead += ahead;
+        } else {
+            group.lead = ahead;
         }
+    }
+
+    /** Whether a run on these streams has a predecessor to follow. */
+    boolean follows(Collection<Integer> streams, Run.Sequel sequel, long now) {
+        return sequel != Run.Sequel.NONE
+                && lanes(streams).stream()
+                        .anyMatch(lane ->
+                                lane.end > 0 && (sequel == Run.Sequel.WAITED || lane.end > present(now) - TOLERANCE));
+    }
+
+    /** An endpoint that declares no streams has whatever its uploads brought. */
+    private List<Lane> lanes(Collection<Integer> streams) {
+        return streams.contains(ExtraData.RAW)
+                ? List.copyOf(lanes.values())
+                : streams.stream().map(lanes::get).filter(Objects::nonNull).toList();
     }
 
     /** Whether a hold has just ended. */

@@ -5,6 +5,7 @@ import dev.efatx.core.MemoryBudget;
 import dev.efatx.core.VertxInternals;
 import dev.efatx.events.Events;
 import dev.efatx.fabric.Fabric;
+import dev.efatx.links.Links;
 import dev.efatx.loop.LoopVerticle;
 import dev.efatx.rx.Receivers;
 import dev.efatx.tx.Endpoints;
@@ -21,11 +22,17 @@ import java.util.stream.Stream;
 
 /** The transmit and receive verticles, and the resources that live on them. It needs no HTTP server. */
 public final class Node {
+    /** A loop that has not turned for so many seconds is stuck. */
+    public static final int STUCK_SECONDS = 10;
+
     private final Vertx vertx;
     private final ServiceConfig config;
     private final Events events;
     private final List<LoopVerticle> loops;
     private final Resources resources;
+    private final Links links;
+    private volatile boolean stuck;
+    private volatile long watchdog = -1;
 
     /** Makes a node that does nothing until it is {@link #start}ed. */
     public Node(Vertx vertx, ServiceConfig config, Fabric fabric) {
@@ -37,10 +44,11 @@ public final class Node {
         List<LoopVerticle> receive = loops(config.receive(), fabric);
         loops = Stream.concat(transmit.stream(), receive.stream()).toList();
         MemoryBudget budget = new MemoryBudget(config.limits().queueMemory());
+        links = new Links(vertx, config.links());
         resources = new Resources(
                 config,
                 budget,
-                new Endpoints(transmit, events, config.allowedRemotes()),
+                new Endpoints(transmit, events, links::diagnose, config.allowedRemotes()),
                 new Receivers(receive, events, config.allowedSenders(), budget));
     }
 
@@ -50,6 +58,15 @@ public final class Node {
 
     public Events events() {
         return events;
+    }
+
+    public Links links() {
+        return links;
+    }
+
+    /** Whether a transmit or receive loop has stopped turning. */
+    public boolean isStuck() {
+        return stuck;
     }
 
     public Resources resources() {
@@ -70,7 +87,15 @@ public final class Node {
 
     /** Deploys the verticles. */
     public Future<?> start() {
-        return Future.join(loops.stream().map(vertx::deployVerticle).toList());
+        return Future.join(loops.stream().map(vertx::deployVerticle).toList())
+                // Counting pings, and not time, keeps a process that was frozen as a whole from looking stuck.
+                .andThen(_ -> watchdog = vertx.setPeriodic(
+                        1000,
+                        _ -> stuck = loops.stream()
+                                        .mapToInt(LoopVerticle::ping)
+                                        .max()
+                                        .orElse(0)
+                                >= STUCK_SECONDS));
     }
 
     /** Creates the resources that the configuration names, and then those of the state file. */
@@ -80,6 +105,7 @@ public final class Node {
 
     /** Drains, says goodbye to every peer, and undeploys the verticles. */
     public Future<Void> close() {
+        vertx.cancelTimer(watchdog);
         return resources
                 .close()
                 .transform(_ ->

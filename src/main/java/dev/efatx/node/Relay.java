@@ -10,12 +10,14 @@ import dev.efatx.tx.input.Writer;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Sends a receiver's payloads on through an endpoint. Unless that is live, a payload is written once its outcome there is good. */
 final class Relay implements Output {
-    private final String name;
+    private final EndpointHandle endpoint;
+    private long refusedAt = System.nanoTime() - TimeUnit.SECONDS.toNanos(1);
     private final Writer writer;
     private final boolean lossless;
     private final @Nullable Integer stream;
@@ -23,7 +25,7 @@ final class Relay implements Output {
     private long earlier;
 
     Relay(EndpointHandle endpoint) {
-        name = endpoint.name();
+        this.endpoint = endpoint;
         writer = endpoint.writer();
         lossless = !endpoint.spec().live();
         stream = Objects.requireNonNull(endpoint.spec().source()).stream();
@@ -35,8 +37,8 @@ final class Relay implements Output {
     }
 
     @Override
-    public boolean wants(int id) {
-        return stream == null || stream == id;
+    public @Nullable Integer stream() {
+        return stream;
     }
 
     @Override
@@ -56,7 +58,13 @@ final class Relay implements Output {
             return;
         }
         if (!lossless) {
-            upload.accepted().onComplete(_ -> payloads.finish(null));
+            Upload live = upload;
+            // One that is refused must not take the rest with it.
+            live.accepted()
+                    .onFailure(this::tell)
+                    .onComplete(_ -> payloads.finish(
+                            null,
+                            live.payloads() < wanted.size() ? wanted.get((int) live.payloads()) + 1 : payloads.size()));
             return;
         }
         upload.result().onSuccess(stats -> {
@@ -78,7 +86,15 @@ final class Relay implements Output {
                 : upload.accepted().otherwiseEmpty().mapEmpty();
     }
 
+    /** Nobody waits for a live relay's answer, so its endpoint has the error, at most once a second. */
+    private synchronized void tell(Throwable refusal) {
+        if (System.nanoTime() - refusedAt >= TimeUnit.SECONDS.toNanos(1)) {
+            refusedAt = System.nanoTime();
+            endpoint.refused(refusal);
+        }
+    }
+
     private String error(Throwable why) {
-        return "the relay through endpoint " + name + " failed: " + Problem.detail(why);
+        return "the relay through endpoint " + endpoint.name() + " failed: " + Problem.detail(why);
     }
 }

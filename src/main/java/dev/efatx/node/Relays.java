@@ -52,16 +52,21 @@ final class Relays {
             }
         }
         List<Future<Void>> changes = new ArrayList<>();
-        for (Joint old : List.copyOf(joined.keySet())) {
-            if (!wanted.remove(old)) {
-                old.from.retire(Objects.requireNonNull(joined.remove(old)));
-            }
-        }
+        Map<Joint, Relay> old = new HashMap<>(joined);
+        joined.keySet().retainAll(wanted);
+        old.keySet().removeAll(wanted);
+        wanted.removeAll(joined.keySet());
         for (Joint joint : wanted) {
             Relay relay = new Relay(joint.to);
             joined.put(joint, relay);
-            changes.add(joint.from.attach(relay));
+            Relay predecessor = old.keySet().stream()
+                    .filter(was -> was.from.equals(joint.from) && was.to.name().equals(joint.to.name()))
+                    .findFirst()
+                    .map(old::remove)
+                    .orElse(null);
+            changes.add(predecessor == null ? joint.from.attach(relay) : joint.from.succeed(predecessor, relay));
         }
+        old.forEach((joint, relay) -> joint.from.retire(relay));
         return Future.join(changes).otherwiseEmpty();
     }
 

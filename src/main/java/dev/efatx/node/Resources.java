@@ -96,11 +96,11 @@ public final class Resources {
         });
     }
 
-    /** Changes an endpoint on air, by a JSON merge patch. */
-    public Future<EndpointHandle> patchEndpoint(String name, JsonObject patch, Caller caller) {
+    /** Changes an endpoint on air. */
+    public Future<EndpointHandle> changeEndpoint(String name, UnaryOperator<EndpointSpec> edit, Caller caller) {
         return change(() -> {
             EndpointHandle handle = endpoints.get(name);
-            EndpointSpec spec = handle.spec().patched(patch);
+            EndpointSpec spec = edit.apply(handle.spec());
             FileRoots roots = Objects.equals(spec.source(), handle.spec().source()) ? handle.roots() : roots(caller);
             return keep(
                     caller,
@@ -110,9 +110,9 @@ public final class Resources {
     }
 
     /** The same for a receiver. */
-    public Future<ReceiverHandle> patchReceiver(String name, JsonObject patch, Caller caller) {
+    public Future<ReceiverHandle> changeReceiver(String name, UnaryOperator<ReceiverSpec> edit, Caller caller) {
         return change(() -> {
-            ReceiverSpec spec = receivers.get(name).spec().patched(patch);
+            ReceiverSpec spec = edit.apply(receivers.get(name).spec());
             return keep(
                     caller,
                     saved -> saved.withReceiver(name, spec),
@@ -196,6 +196,9 @@ public final class Resources {
     /** While it starts, what connections pin is counted but refuses nothing: a stored file must open whole. */
     void starting(boolean now) {
         starting = now;
+        if (!now) {
+            receivers.admit();
+        }
     }
 
     /** Locks stateDir, and gives what it holds. */
@@ -321,8 +324,17 @@ public final class Resources {
     private <T> Future<T> change(Supplier<Future<T>> change) {
         return draining
                 ? Future.failedFuture(Problem.DRAINING.because("the service is shutting down"))
-                : inTurn(() ->
-                        Future.succeededFuture().compose(_ -> change.get()).eventually(relays::follow));
+                : inTurn(() -> {
+                    receivers.hold();
+                    return Future.succeededFuture()
+                            .compose(_ -> change.get())
+                            .eventually(relays::follow)
+                            .andThen(_ -> {
+                                if (!starting) {
+                                    receivers.admit();
+                                }
+                            });
+                });
     }
 
     private <T> Future<T> inTurn(Supplier<Future<T>> change) {

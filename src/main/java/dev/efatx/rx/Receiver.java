@@ -51,7 +51,7 @@ final class Receiver implements Agent, Session.Owner, Outputs.Owner {
 
     private static final int MAX_HANGING = 8;
 
-    /** What a receiver is made of, besides its host. {@code count} is the number of payloads after which it is done. */
+    /** What a receiver is made of, besides its host. {@code count} is the number of payloads after which it is done. Until it is {@code ready}, it answers no transmitter. */
     record Parts(
             String name,
             Offers offers,
@@ -61,7 +61,8 @@ final class Receiver implements Agent, Session.Owner, Outputs.Owner {
             long count,
             List<Cidr> allowedSenders,
             MemoryBudget budget,
-            Consumer<Fault> onFault) {}
+            Consumer<Fault> onFault,
+            Future<?> ready) {}
 
     private final Host host;
     private final Parts parts;
@@ -80,6 +81,10 @@ final class Receiver implements Agent, Session.Owner, Outputs.Owner {
     private long closeAt = NEVER;
     private long retryAt = NEVER;
     private long usedAt;
+
+    /** Until then the last error counts against its health. */
+    private long recentUntil;
+
     private long borrowed;
     private boolean shut;
 
@@ -102,7 +107,8 @@ final class Receiver implements Agent, Session.Owner, Outputs.Owner {
             long count,
             List<Cidr> allowedSenders,
             MemoryBudget budget,
-            Consumer<Fault> onFault) {
+            Consumer<Fault> onFault,
+            Future<?> admitting) {
         Promise<Receiver> opened = Promise.promise();
         Future<Receiver> ready = opened.future();
         host.offload(() -> Map.entry(
@@ -121,7 +127,8 @@ final class Receiver implements Agent, Session.Owner, Outputs.Owner {
                                         count,
                                         allowedSenders,
                                         budget,
-                                        onFault))
+                                        onFault,
+                                        admitting))
                                 .map(parts -> new Receiver(host, parts))
                                 .recover(failure -> port.close().transform(_ -> Future.failedFuture(failure)))))
                 .onComplete(opened);
@@ -217,6 +224,7 @@ final class Receiver implements Agent, Session.Owner, Outputs.Owner {
     @Override
     public void report(Fault fault) {
         lastError = fault;
+        recentUntil = host.now() + TimeUnit.SECONDS.toNanos(30);
         parts.onFault().accept(fault);
     }
 
@@ -304,7 +312,7 @@ final class Receiver implements Agent, Session.Owner, Outputs.Owner {
 
     @Override
     public int work(long now) {
-        if (closeAt != NEVER && !shut && (now >= closeAt || (sessions.isEmpty() && outputs.isIdle()))) {
+        if (closeAt != NEVER && !shut && (now >= closeAt || (sessions.isEmpty() && outputs.isEmpty()))) {
             shut();
         } else if (!shut && now >= usedAt + TRIM_AFTER_NANOS) {
             outputs.heap().trim();
@@ -334,8 +342,18 @@ final class Receiver implements Agent, Session.Owner, Outputs.Owner {
     }
 
     JsonObject toJson() {
+        Fault recent = host.now() < recentUntil ? lastError : null;
         return new JsonObject()
                 .put("name", parts.name())
+                .put(
+                        "health",
+                        recent == null
+                                ? "ok"
+                                : recent.code().equals("sink")
+                                                && outputs.stats().lastFailed()
+                                        ? "failing"
+                                        : "degraded")
+                .put("healthReason", recent == null ? null : recent.describe())
                 .put("spec", spec().toJson())
                 .put("listen", address().toString())
                 .put(
@@ -383,7 +401,7 @@ final class Receiver implements Agent, Session.Owner, Outputs.Owner {
                 other.end(null);
             }
         }
-        if (closeAt != NEVER) {
+        if (closeAt != NEVER || !parts.ready().isComplete()) {
             return;
         }
         if (sessions.size() >= MAX_TRANSMITTERS) {
@@ -423,7 +441,12 @@ final class Receiver implements Agent, Session.Owner, Outputs.Owner {
                 .forEach(session -> session.end(new Message.Goodbye(Reason.CLOSED, 0, 0, "it has closed")));
         shut = true;
         turn.remove();
-        outputs.close();
-        parts.port().close().onComplete(closed);
+        Future.join(
+                        outputs.close()
+                                .timeout(CLOSE_NANOS, TimeUnit.NANOSECONDS)
+                                .otherwiseEmpty(),
+                        parts.port().close())
+                .<Void>mapEmpty()
+                .onComplete(closed);
     }
 }

@@ -5,9 +5,11 @@ import dev.efatx.core.Address;
 import dev.efatx.core.Problem;
 import dev.efatx.core.Values;
 import dev.efatx.loop.LoopVerticle;
+import dev.efatx.media.Preview;
 import dev.efatx.rx.output.Output;
 import io.vertx.core.Future;
 import io.vertx.core.json.JsonObject;
+import org.jspecify.annotations.Nullable;
 
 /** A receiver as other threads see it. */
 public final class ReceiverHandle {
@@ -42,6 +44,13 @@ public final class ReceiverHandle {
         return LoopVerticle.ask(receiver.host(), receiver::done);
     }
 
+    /** A look at a stream's next payload, or at the next frame if that is null. It may never come. */
+    public Future<Preview> preview(@Nullable Integer stream) {
+        return LoopVerticle.ask(
+                receiver.host(),
+                () -> receiver.outputs().previews().next(stream, receiver.host().now()));
+    }
+
     /** Completes when its first transmitter has left: with true after a goodbye. */
     public Future<Boolean> firstLeft() {
         return LoopVerticle.ask(receiver.host(), receiver::firstLeft);
@@ -61,6 +70,14 @@ public final class ReceiverHandle {
     /** Closes an output. If it is lossless, what it has not written fails with this error. */
     public void detach(Output output, String error) {
         receiver.host().execute(() -> receiver.outputs().detach(output, error));
+    }
+
+    /** Retires one output and attaches another between two payloads. The second writes when the first has closed. */
+    public Future<Void> succeed(Output old, Output next) {
+        return LoopVerticle.ask(receiver.host(), () -> {
+            receiver.outputs().succeed(old, next);
+            return Future.succeededFuture();
+        });
     }
 
     /** Gives an output no more payloads, and closes it when it has written those that it has. */

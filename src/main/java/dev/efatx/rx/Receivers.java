@@ -1,5 +1,6 @@
 package dev.efatx.rx;
 
+import dev.efatx.config.PayloadFormat;
 import dev.efatx.config.ReceiverSpec;
 import dev.efatx.core.Cidr;
 import dev.efatx.core.MemoryBudget;
@@ -12,6 +13,7 @@ import dev.efatx.loop.LoopVerticle;
 import dev.efatx.rx.output.Output;
 import dev.efatx.rx.session.Offers;
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -42,6 +44,7 @@ public final class Receivers extends Named<ReceiverHandle> {
     private final List<Cidr> allowedSenders;
     private final MemoryBudget budget;
     private final Map<String, Target> outputs = new ConcurrentHashMap<>();
+    private volatile Promise<Void> admitting = Promise.promise();
     private final AtomicInteger opened = new AtomicInteger();
 
     public Receivers(List<? extends Host> hosts, Events events, List<Cidr> allowedSenders, MemoryBudget budget) {
@@ -50,6 +53,16 @@ public final class Receivers extends Named<ReceiverHandle> {
         this.events = events;
         this.allowedSenders = allowedSenders;
         this.budget = budget;
+        admit();
+    }
+
+    /** Receivers that open from now on answer no transmitter until {@link #admit}, so that a relay of theirs misses nothing. */
+    public void hold() {
+        admitting = admitting.future().isComplete() ? Promise.promise() : admitting;
+    }
+
+    public void admit() {
+        admitting.tryComplete();
     }
 
     /** What one transmitter pins at a receiver, in packets of the usual size. */
@@ -70,7 +83,9 @@ public final class Receivers extends Named<ReceiverHandle> {
         if (old == null || oldOutput == null) {
             return open(name, spec, output);
         }
-        if (old.address().port() != spec.listen().port()) {
+        // Both may be open for a moment, unless they would share a port or a file.
+        if (old.address().port() != spec.listen().port()
+                && (spec.file() == null || !spec.file().equals(old.spec().file()))) {
             return open(name, spec, output).compose(handle -> old.close().map(handle));
         }
         return check(output)
@@ -102,8 +117,17 @@ public final class Receivers extends Named<ReceiverHandle> {
         if (own != null && !newFile && spec.format() != old.format()) {
             throw Problem.needsReplace("format", " without a new file");
         }
+        boolean oneStream = own != null && spec.format() != PayloadFormat.CDI && spec.format() != PayloadFormat.RECORDS;
+        if (oneStream && !newFile && !Objects.equals(spec.stream(), old.stream())) {
+            throw Problem.needsReplace("stream", " without a new file, in format " + spec.format());
+        }
         Host host = handle.receiver.host();
-        return LoopVerticle.blocking(() -> Offers.find(spec, host.fabric()))
+        return LoopVerticle.ask(host, () -> {
+                    if (newFile && opener != null) {
+                        handle.receiver.outputs().check(spec.format(), spec.stream());
+                    }
+                    return host.offload(() -> Offers.find(spec, host.fabric()));
+                })
                 .compose(offers -> LoopVerticle.blocking(
                                 () -> Optional.ofNullable(newFile && opener != null ? opener.open() : null))
                         .compose(output -> LoopVerticle.ask(host, () -> {
@@ -157,7 +181,8 @@ public final class Receivers extends Named<ReceiverHandle> {
                                 output.count(),
                                 allowedSenders,
                                 budget,
-                                events::report))
+                                events::report,
+                                admitting.future()))
                 .map(receiver -> {
                     ReceiverHandle handle = new ReceiverHandle(name, receiver);
                     byName.put(name, handle);

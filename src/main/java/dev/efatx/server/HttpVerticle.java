@@ -5,6 +5,7 @@ import dev.efatx.config.HttpConfig;
 import dev.efatx.config.ServiceConfig;
 import dev.efatx.core.Address;
 import dev.efatx.core.Problem;
+import dev.efatx.http.Answer;
 import dev.efatx.http.DashboardRoutes;
 import dev.efatx.http.Dispatcher;
 import dev.efatx.http.EndpointRoutes;
@@ -14,6 +15,7 @@ import dev.efatx.http.IdleWatch;
 import dev.efatx.http.LinkRoutes;
 import dev.efatx.http.OpenApiRoutes;
 import dev.efatx.http.PayloadRoutes;
+import dev.efatx.http.PreviewRoutes;
 import dev.efatx.http.ProbeRoutes;
 import dev.efatx.http.ReceiverRoutes;
 import dev.efatx.http.RegionRoutes;
@@ -26,10 +28,13 @@ import dev.efatx.node.Node;
 import dev.efatx.node.Resources;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
+import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.net.ServerSSLOptions;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -43,16 +48,25 @@ final class HttpVerticle extends VerticleBase {
     private final ServiceConfig config;
     private final Node node;
     private final Links links;
+    private final Reloader reloader;
+    private @Nullable HttpServer server;
+    private @Nullable Guard guard;
 
     private final List<Supplier<Future<?>>> closers = new ArrayList<>();
 
     private volatile List<Route> routes = List.of();
     private volatile @Nullable Address address;
 
-    HttpVerticle(ServiceConfig config, Node node, Links links) {
+    HttpVerticle(ServiceConfig config, Supplier<ServiceConfig> source, Node node) {
         this.config = config;
         this.node = node;
-        this.links = links;
+        links = node.links();
+        reloader = new Reloader(config, source, node.resources(), this::secure);
+    }
+
+    /** Any thread may call this. The log has the result. */
+    void reload() {
+        context.runOnContext(_ -> reloader.reload());
     }
 
     List<Route> routes() {
@@ -82,11 +96,16 @@ final class HttpVerticle extends VerticleBase {
                         new PayloadRoutes(resources).routes(),
                         new SocketRoutes(resources).routes(),
                         new ReceiverRoutes(resources).routes(),
+                        new PreviewRoutes(resources).routes(),
                         new RegionRoutes(resources).routes(),
                         new LinkRoutes(links).routes(),
                         events.routes(),
                         metrics.routes(),
-                        new ProbeRoutes(resources::isDraining).routes(),
+                        new ProbeRoutes(node).routes(),
+                        List.of(Route.json(
+                                HttpMethod.POST,
+                                "/v1/reload",
+                                _ -> reloader.reload().map(Answer::ok))),
                         new OpenApiRoutes().routes(),
                         new DashboardRoutes().routes())
                 .flatMap(List::stream)
@@ -113,6 +132,15 @@ final class HttpVerticle extends VerticleBase {
         return Future.join(closers.stream().map(Supplier::get).toList());
     }
 
+    /** Connections that are open keep their certificate, and requests that are under way go on. */
+    private Future<?> secure(HttpConfig http, Secrets secrets) {
+        guard = new Guard(http, secrets.token());
+        return secrets.tls() == null
+                ? Future.succeededFuture()
+                : Objects.requireNonNull(server)
+                        .updateSSLOptions(new ServerSSLOptions().setKeyCertOptions(secrets.tls()));
+    }
+
     private Future<?> listen(HttpConfig http, Secrets secrets) {
         HttpServerOptions options = new HttpServerOptions()
                 // Back-pressure works on the socket, which HTTP/2 would share between uploads.
@@ -123,10 +151,15 @@ final class HttpVerticle extends VerticleBase {
         if (secrets.tls() != null) {
             options.setSsl(true).setUseAlpn(false).setKeyCertOptions(secrets.tls());
         }
+        guard = new Guard(http, secrets.token());
         HttpServer server = vertx.createHttpServer(options)
                 .connectionHandler(connection ->
                         IdleWatch.install(connection, config.limits().idleTimeout()))
-                .requestHandler(Dispatcher.router(vertx, routes, new Guard(http, secrets.token())::check));
+                .requestHandler(Dispatcher.router(
+                        vertx,
+                        routes,
+                        (route, request) -> Objects.requireNonNull(guard).check(route, request)));
+        this.server = server;
         return server.listen(http.listen().port(), http.listen().host())
                 .recover(failure -> Future.failedFuture(Problem.cannotListen("TCP", http.listen(), failure)))
                 .onSuccess(_ -> {

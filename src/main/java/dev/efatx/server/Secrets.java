@@ -17,7 +17,7 @@ import javax.net.ssl.X509KeyManager;
 import org.jspecify.annotations.Nullable;
 
 /** The HTTP server's token and TLS key. It is no record, so that printing it shows neither. */
-final class Secrets {
+public final class Secrets {
     private final @Nullable String token;
     private final @Nullable PemKeyCertOptions tls;
 
@@ -29,7 +29,7 @@ final class Secrets {
     /** Reads and checks the files. Blocks. */
     static Secrets read(HttpConfig http) {
         return new Secrets(
-                http.tokenFile() == null ? null : readToken(http.tokenFile()),
+                http.tokenFile() == null ? null : readToken("http.tokenFile", http.tokenFile()),
                 http.tls() == null ? null : readTls(http.tls()));
     }
 
@@ -43,13 +43,13 @@ final class Secrets {
         return tls;
     }
 
-    private static String readToken(Path file) {
-        String token = Documents.decode(
-                        bytes("http.tokenFile", file), "http.tokenFile: " + Values.quote(file.toString()))
+    /** A refusal starts with the setting that named the file. */
+    public static String readToken(String setting, Path file) {
+        String token = Documents.decode(bytes(setting, file), setting + ": " + Values.quote(file.toString()))
                 .strip();
         if (!token.matches("[!-~]{1,4096}")) {
             throw Problem.INVALID.because(
-                    "http.tokenFile: " + Values.quote(file.toString())
+                    setting + ": " + Values.quote(file.toString())
                             + " must hold one token of up to 4096 ASCII characters without spaces: `openssl rand -hex 32` makes one");
         }
         return token;

@@ -5,7 +5,6 @@ import dev.efatx.core.Address;
 import dev.efatx.fabric.Fabric;
 import dev.efatx.http.Route;
 import dev.efatx.links.LinkSampler;
-import dev.efatx.links.Links;
 import dev.efatx.loop.LoopVerticle;
 import dev.efatx.node.BusVerticle;
 import dev.efatx.node.Node;
@@ -15,6 +14,7 @@ import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A whole service in somebody's Vert.x: a node, its link sampler, and the ways in. */
@@ -33,16 +33,21 @@ public final class Server {
 
     /** Starts one. If that fails, nothing is left open. */
     public static Future<Server> start(Vertx vertx, ServiceConfig config, Fabric fabric) {
+        return start(vertx, config, () -> config, fabric);
+    }
+
+    /** The same, with what reads the configuration again for a reload. That may block. */
+    public static Future<Server> start(
+            Vertx vertx, ServiceConfig config, Supplier<ServiceConfig> source, Fabric fabric) {
         Node node = new Node(vertx, config, fabric);
-        Links links = new Links(vertx, config.links());
-        Server server = new Server(vertx, node, new HttpVerticle(config, node, links));
+        Server server = new Server(vertx, node, new HttpVerticle(config, source, node));
         return Future.join(node.start(), LoopVerticle.blocking(() -> {
                     Preload.all(fabric);
                     return true;
                 }))
                 .compose(_ -> Future.join(
                         server.deploy(server.http),
-                        server.deploy(new LinkSampler(links, config.links(), node.events())),
+                        server.deploy(new LinkSampler(node.links(), config.links(), node.events())),
                         server.deploy(new BusVerticle(node, config.links().interval()))))
                 .map(server)
                 .recover(failure -> server.close().transform(_ -> Future.failedFuture(failure)));
@@ -61,6 +66,11 @@ public final class Server {
     /** How many event loops let every transmit and receive verticle have one to itself. */
     public static int eventLoops(ServiceConfig config) {
         return config.transmit().verticles() + config.receive().verticles() + 4;
+    }
+
+    /** Reads the configuration, the token and the certificate again, and logs the result. */
+    public void reload() {
+        http.reload();
     }
 
     public Node node() {

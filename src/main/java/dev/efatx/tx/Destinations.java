@@ -112,6 +112,16 @@ final class Destinations {
                         : states.contains(State.CONNECTING) ? State.CONNECTING : State.STOPPED;
     }
 
+    /** One that its peer holds up, or else the first. */
+    Destination slowest(long now) {
+        for (Destination destination : byName.values()) {
+            if (destination.isHeldUp(now)) {
+                return destination;
+            }
+        }
+        return byName.values().iterator().next();
+    }
+
     boolean pinNothing() {
         for (Destination destination : byName.values()) {
             if (!destination.pinsNothing()) {

@@ -27,7 +27,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
@@ -43,7 +42,7 @@ final class Endpoint implements Agent, Destination.Observer {
     private static final long TRIM_AFTER_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     /** Where an endpoint runs, and what it may use. */
-    record Setting(Host host, Events events, List<Cidr> allowedRemotes) {}
+    record Setting(Host host, Events events, Witness witness, List<Cidr> allowedRemotes) {}
 
     /** A spec that has been checked, with the adapters chosen for its destinations, and the files that its source may read. */
     record Plan(EndpointSpec spec, Map<String, DestinationSpec> destinations, FileRoots roots) {}
@@ -59,7 +58,7 @@ final class Endpoint implements Agent, Destination.Observer {
     private volatile Plan plan;
     private volatile State state = State.STOPPED;
     private Instant stateSince = Instant.now();
-    private @Nullable Fault lastError;
+    private final Troubles troubles;
     private boolean draining;
     private boolean closed;
     private boolean replaced;
@@ -75,6 +74,7 @@ final class Endpoint implements Agent, Destination.Observer {
         turn = host.add(this);
         inputs = new Inputs(name, queue, host, turn::wake, this::report);
         destinations = new Destinations(name, queue, setting, this);
+        troubles = new Troubles(toString(), queue, setting, destinations);
         plan.destinations().forEach((label, to) -> destinations.add(label, to, old == null ? null : old.destinations));
         if (old != null) {
             old.replaced = true;
@@ -90,8 +90,7 @@ final class Endpoint implements Agent, Destination.Observer {
     /** Takes new settings on air, or refuses and changes nothing. */
     void change(Plan next) {
         boolean running = state != State.STOPPED;
-        boolean newSource = !Objects.equals(next.spec().source(), plan.spec().source());
-        inputs.change(next.spec(), newSource, running ? next.roots() : null);
+        inputs.change(next.spec(), running ? next.roots() : null);
         plan = next;
         destinations.change(next.destinations(), running);
         destinations.all().forEach(Destination::wake);
@@ -163,6 +162,9 @@ final class Endpoint implements Agent, Destination.Observer {
     /** Stops for good, but for the control ports that successors have. The queue is freed once the fabric has let go of it. */
     void close(String why, @Nullable Destinations successors) {
         closed = true;
+        if (state == State.STOPPED) {
+            publish(null);
+        }
         stop(why);
         waiters.check(NEVER);
         turn.remove();
@@ -198,6 +200,7 @@ final class Endpoint implements Agent, Destination.Observer {
         queue.announce();
         work += queue.settle(now);
         waiters.check(now);
+        troubles.work(now);
         if (work > 0) {
             workedAt = now;
         } else if (now >= trimAt()) {
@@ -208,7 +211,7 @@ final class Endpoint implements Agent, Destination.Observer {
 
     @Override
     public long restUntil(long now) {
-        return Math.min(inputs.restUntil(now), Math.min(waiters.restUntil(), trimAt()));
+        return Math.min(Math.min(inputs.restUntil(now), troubles.restUntil()), Math.min(waiters.restUntil(), trimAt()));
     }
 
     @Override
@@ -224,9 +227,12 @@ final class Endpoint implements Agent, Destination.Observer {
     }
 
     @Override
-    public void report(Fault fault) {
-        lastError = fault;
-        setting.events().report(fault);
+    public void report(Destination destination, Fault fault) {
+        troubles.report(destination, fault);
+    }
+
+    void report(Fault fault) {
+        troubles.report(fault);
     }
 
     @Override
@@ -253,13 +259,14 @@ final class Endpoint implements Agent, Destination.Observer {
                 .put("state", state.toString())
                 .put("stateSince", stateSince.toString())
                 .mergeIn(destinations.toJson())
+                .put("streams", memory.streamsJson())
                 .put(
                         "queueLevel",
                         memory.hasWaiters() || (!queue.isEmpty() && memory.free() < Heap.MIN_BLOCK)
                                 ? "full"
                                 : queue.isEmpty() ? "empty" : "intermediate")
                 .put("queuedBytes", queue.bytes())
-                .put("lastError", lastError == null ? null : lastError.toJson())
+                .mergeIn(troubles.toJson(state, host.now()))
                 .put("stats", queue.stats().toJson(host));
     }
 
@@ -280,7 +287,10 @@ final class Endpoint implements Agent, Destination.Observer {
 
     private void publish(@Nullable String destination) {
         if (!replaced) {
-            setting.events().publish(EventType.ENDPOINTS_STATE, toJson().put("destination", destination));
+            setting.events()
+                    .publish(
+                            EventType.ENDPOINTS_STATE,
+                            toJson().put("destination", destination).put("deleted", closed));
         }
     }
 

@@ -5,6 +5,7 @@ import dev.efatx.core.FileRoots;
 import dev.efatx.core.Problem;
 import dev.efatx.events.Fault;
 import dev.efatx.loop.LoopVerticle;
+import dev.efatx.media.Preview;
 import dev.efatx.tx.input.Writer;
 import dev.efatx.tx.path.State;
 import dev.efatx.tx.queue.Result;
@@ -14,6 +15,7 @@ import io.vertx.core.json.JsonObject;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** An endpoint as other threads see it. A waiting call ends early when its {@code gone} completes. */
 public final class EndpointHandle {
@@ -82,6 +84,12 @@ public final class EndpointHandle {
     /** A payload's outcome; empty if it is still pending when the time is up. */
     public Future<Optional<Result>> outcome(String id, Duration limit, Future<?> gone) {
         return ask(() -> endpoint.outcome(id, limit, gone));
+    }
+
+    /** A look at a stream's next payload, or at the next frame if that is null. It may never come. */
+    public Future<Preview> preview(@Nullable Integer stream) {
+        return ask(
+                () -> endpoint.inputs().previews().next(stream, endpoint.host().now()));
     }
 
     /** Puts a refusal into {@code lastError}, for a client that will never read its answer. */

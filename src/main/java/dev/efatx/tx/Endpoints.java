@@ -30,9 +30,11 @@ import java.util.Objects;
 public final class Endpoints extends Named<EndpointHandle> {
     private final List<? extends Host> hosts;
     private final Events events;
+    private final Witness witness;
     private final List<Cidr> allowedRemotes;
 
-    public Endpoints(List<? extends Host> hosts, Events events, List<Cidr> allowedRemotes) {
+    public Endpoints(List<? extends Host> hosts, Events events, Witness witness, List<Cidr> allowedRemotes) {
+        this.witness = witness;
         super("endpoint");
         this.hosts = hosts;
         this.events = events;
@@ -91,7 +93,7 @@ public final class Endpoints extends Named<EndpointHandle> {
                     Endpoint endpoint = new Endpoint(
                             name,
                             plan,
-                            new Endpoint.Setting(host, events, allowedRemotes),
+                            new Endpoint.Setting(host, events, witness, allowedRemotes),
                             old == null ? null : old.endpoint);
                     if (started) {
                         endpoint.start();

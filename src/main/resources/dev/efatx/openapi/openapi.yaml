@@ -12,11 +12,13 @@ info:
     - Clients must tolerate new fields, codes, causes and event types.
     - With `http.tokenFile` set, all but the probes and static pages need the token, or answer 401. Without it, a
       foreign `Host` or `Origin` header gets 403.
+servers:
+  - {url: ., description: "Where this description is served, below any prefix of a proxy"}
 security:
   - {}
   - token: []
 tags:
-  - {name: endpoints, description: "Each transmits to one receiver, and reconnects by itself"}
+  - {name: endpoints, description: "Each transmits to its destinations, and reconnects by itself"}
   - {name: sending, description: The ways in for payloads}
   - {name: receivers, description: "Each listens on a UDP control port, and writes or discards payloads"}
   - {name: regions, description: Shared memory to send from}
@@ -377,6 +379,32 @@ paths:
         "101": {description: The WebSocket is open}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/endpoints/{name}/preview:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      tags: [endpoints]
+      operationId: previewEndpoint
+      summary: Look at a stream's next payload, or without `stream` at the next frame
+      parameters:
+        - $ref: "#/components/parameters/stream"
+      responses:
+        "200": {$ref: "#/components/responses/Preview"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/receivers/{name}/preview:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      tags: [receivers]
+      operationId: previewReceiver
+      summary: Look at a stream's next payload, or without `stream` at the next frame
+      parameters:
+        - $ref: "#/components/parameters/stream"
+      responses:
+        "200": {$ref: "#/components/responses/Preview"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/regions:
     get:
       tags: [regions]
@@ -488,6 +516,7 @@ paths:
         - $ref: "#/components/parameters/types"
         - $ref: "#/components/parameters/eventNode"
         - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/follow"
         - $ref: "#/components/parameters/lastEventId"
       responses:
         "200": {$ref: "#/components/responses/Events"}
@@ -501,11 +530,31 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Metrics"}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/reload:
+    post:
+      tags: [operation]
+      operationId: reload
+      summary: Read the configuration, the token and the certificate again
+      description: It applies what differs, on air where it can. A faulty file gets 400 and changes nothing.
+      responses:
+        "200":
+          description: Each list has paths such as `endpoints/studio`, or for `needsRestart` settings such as `http.listen`
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [added, changed, removed, needsRestart]
+                properties:
+                  added: {type: array, items: {type: string}}
+                  changed: {type: array, items: {type: string}}
+                  removed: {type: array, items: {type: string}}
+                  needsRestart: {type: array, items: {type: string}}
+        default: {$ref: "#/components/responses/Problem"}
   /healthz:
     get:
       tags: [operation]
       operationId: getHealth
-      summary: Liveness
+      summary: Liveness. It is 503 while an event loop has not turned for 10 s
       security: []
       responses:
         "200": {$ref: "#/components/responses/Status"}
@@ -554,6 +603,8 @@ paths:
       tags: [nodes]
       operationId: listNodes
       summary: List the nodes of the cluster, or this one alone
+      parameters:
+        - {name: gone, in: query, description: Also list the nodes that have gone, schema: {type: boolean, default: false}}
       responses:
         "200": {$ref: "#/components/responses/Nodes"}
         default: {$ref: "#/components/responses/Problem"}
@@ -748,6 +799,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/types"
         - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/follow"
         - $ref: "#/components/parameters/lastEventId"
       responses:
         "200": {$ref: "#/components/responses/Events"}
@@ -926,6 +978,11 @@ components:
       in: query
       description: First replays the history from this time on
       schema: {$ref: "#/components/schemas/Time"}
+    follow:
+      name: follow
+      in: query
+      description: If false, the answer ends after the history
+      schema: {type: boolean, default: true}
     lastEventId:
       name: Last-Event-ID
       in: header
@@ -1094,6 +1151,16 @@ components:
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+    Preview:
+      description: A small picture of a frame, or the peak level of each channel of audio
+      content:
+        image/png:
+          schema: {type: string, format: binary}
+        application/json:
+          schema:
+            type: object
+            properties:
+              peakDbfs: {type: array, items: {type: number}, description: Silence is -144}
     Exists:
       description: The name is taken, and the request had `If-None-Match`
       content:
@@ -1279,6 +1346,16 @@ components:
         link: {type: [string, "null"], description: "The one in use, while connected"}
         peer: {type: [string, "null"], enum: [efatx, cdi, null]}
         packetSize: {type: [integer, "null"], description: "What was agreed, while connected"}
+        health: {type: string, enum: [ok, degraded, failing, stopped]}
+        healthReason: {type: [string, "null"]}
+        streams:
+          type: object
+          description: By id, those that it declares, or else those that uploads have brought
+          additionalProperties:
+            type: object
+            properties:
+              uri: {type: [string, "null"]}
+              config: {type: [string, "null"]}
         queueLevel: {type: string, enum: [empty, intermediate, full]}
         queuedBytes: {type: integer}
         lastError: {$ref: "#/components/schemas/LastError"}
@@ -1379,6 +1456,8 @@ components:
         name: {$ref: "#/components/schemas/Name"}
         spec: {$ref: "#/components/schemas/ReceiverSpec"}
         listen: {$ref: "#/components/schemas/Address", description: With the port that it has}
+        health: {type: string, enum: [ok, degraded, failing], description: By its errors of the last 30 s}
+        healthReason: {type: [string, "null"]}
         transmitters:
           type: array
           items:
@@ -1474,7 +1553,8 @@ components:
           group: {type: [string, "null"]}
           name: {type: [string, "null"]}
           delta: {type: [integer, "null"]}
-          meaning: {type: string}
+          meaning: {type: string, description: "What happened, what it does to a stream, and what to check"}
+          blame: {type: [string, "null"], enum: [link, receiver, host, null]}
           time: {$ref: "#/components/schemas/Time"}
     Counters:
       type: array
@@ -1501,6 +1581,11 @@ components:
       type: object
       required: [name, kind, health]
       properties:
+        lastDiff:
+          description: Of its last two samples
+          oneOf:
+            - $ref: "#/components/schemas/Diff"
+            - type: "null"
         name: {type: string}
         kind: {$ref: "#/components/schemas/Kind"}
         driver: {type: [string, "null"]}
@@ -1514,6 +1599,7 @@ components:
               state: {type: [string, "null"]}
               rate: {type: [string, "null"]}
               linkLayer: {type: [string, "null"]}
+              physicalState: {type: [string, "null"]}
         health: {$ref: "#/components/schemas/Health"}
         findings: {$ref: "#/components/schemas/Findings"}
     Snapshot:
@@ -1559,6 +1645,7 @@ components:
       type: object
       required: [name]
       properties:
+        gone: {type: string, enum: [left, lost], description: "Only for one that has gone, with a goodbye or without"}
         name: {$ref: "#/components/schemas/Name"}
         url: {type: [string, "null"], description: Of its own HTTP API}
         listen: {type: [string, "null"], description: Its cluster address}
@@ -1585,6 +1672,9 @@ components:
         detail: {type: string}
         providerText: {type: [string, "null"], description: libfabric's own words}
         hint: {type: [string, "null"], description: What to check}
+        blame: {type: string, enum: [link, receiver, producer, host], description: The likeliest cause of a stream's trouble}
+        diagnosis: {type: string, description: The same in words}
+        linkDiff: {$ref: "#/components/schemas/Diff", description: The link's counters over the seconds before}
         time: {$ref: "#/components/schemas/Time"}
     Problem:
       type: object

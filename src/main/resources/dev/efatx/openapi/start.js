@@ -6,7 +6,7 @@ const message = document.getElementById("status");
 
 async function start(token) {
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  const answer = await fetch("/openapi.yaml", { headers });
+  const answer = await fetch("openapi.yaml", { headers });
   form.hidden = answer.status !== 401;
   if (!answer.ok) {
     message.textContent = token || form.hidden ? (await answer.json()).detail : "";
@@ -14,7 +14,7 @@ async function start(token) {
   }
   message.textContent = "";
   const ui = SwaggerUIBundle({
-    url: "/openapi.yaml",
+    url: "openapi.yaml",
     dom_id: "#api",
     validatorUrl: null,
     requestInterceptor: request => {

@@ -59,7 +59,7 @@ class DashboardTest {
             browser.driver.get(service.api().url("/"));
             browser.awaitText(endpoint("studio", "state"), "connected");
             awaitGrowth(endpoint("studio", "done"));
-            awaitGrowth(slot("Receiver monitor", "payloads"));
+            awaitGrowth(slot("Receiver main", "payloads"));
             eventually()
                     .untilAsserted(() -> assertThat(browser.text(endpoint("studio", "throughput")))
                             .matches("[1-9][\\d.]* [kMG]?bit/s"));

@@ -175,10 +175,18 @@ class OpenApiTest {
         call(101, "GET " + endpoint + "/socket", NONE, RawClient.UPGRADE);
         call(200, "GET /v1/receivers/r/stream", NONE);
         call(101, "GET /v1/receivers/r/socket", NONE, RawClient.UPGRADE);
-        call(200, "PATCH /v1/receivers/r", "{'stream':3}");
+        call(200, "PATCH /v1/receivers/r", "{'peerTimeout':'50s'}");
         call(200, "PATCH " + endpoint, "{'batch':{'packets':4}}");
         call(409, "PATCH " + endpoint, "{'queueSize':'2KiB'}");
 
+        call(
+                201,
+                "PUT /v1/endpoints/bars",
+                "{'remote':'" + listen
+                        + "','streams':{'1':{'video':{'width':16,'height':2,'rate':50}},'2':{'audio':{}}},'source':{'pattern':'bars'}}");
+        call(200, "GET /v1/endpoints/bars?waitFor=connected&timeout=50s", NONE);
+        call(200, "GET /v1/endpoints/bars/preview", NONE);
+        call(200, "GET /v1/receivers/r/preview?stream=2", NONE);
         call(201, "PUT /v1/endpoints/lonely", "{'remote':'127.0.0.1:" + Samples.freeUdpPort() + "','timeout':'1ms'}");
         call(504, "POST /v1/endpoints/lonely/payloads", "x");
         call(504, "POST /v1/endpoints/lonely/stream", "x");
@@ -214,6 +222,7 @@ class OpenApiTest {
             call(200, "POST " + endpoint + "/" + verb, NONE);
         }
         call(409, "POST " + endpoint + "/reset", NONE);
+        call(200, "POST /v1/reload", NONE);
         for (String path : List.of(
                 node,
                 "/metrics",

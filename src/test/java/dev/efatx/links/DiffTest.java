@@ -8,17 +8,22 @@ import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.read.ListAppender;
+import dev.efatx.events.Blame;
 import dev.efatx.links.Health.Verdict;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
+import java.math.BigInteger;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -122,8 +127,7 @@ class DiffTest {
         "impaired_remote_conn_events, true"
     })
     void troubleIsToldFromTraffic(String name, boolean trouble) {
-        assertThat(Symptoms.meaning(new CounterKey(1, "hw_counters", name)) != null)
-                .isEqualTo(trouble);
+        assertThat(Symptoms.of(new CounterKey(1, "hw_counters", name)) != null).isEqualTo(trouble);
     }
 
     @ParameterizedTest
@@ -136,6 +140,100 @@ class DiffTest {
     })
     void oldErrorsAreNoTroubleButADownOrHiddenLinkIsNotOk(String from, String to, Verdict verdict) {
         assertThat(Health.of(samples(from, to)).verdict()).isEqualTo(verdict);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "req_transport_retries_exceeded, 1000, LINK",
+        "req_rnr_retries_exceeded, 1000, RECEIVER",
+        "out_of_buffer, 5000, RECEIVER",
+        "rnr_nak_retry_err, 5000, RECEIVER",
+        "packet_seq_err, 5000, LINK",
+        "roce_adp_retrans, 5000, LINK",
+        "rx_icrc_encapsulated, 5000, LINK",
+        "create_qp_err, 1, HOST",
+        "rp_cnp_ignored, 1, HOST",
+        "req_cqe_error, 8, LINK",
+        "req_cqe_error, 7, ",
+        "packet_seq_err, 3, ",
+        "out_of_sequence, 3, ",
+        "np_cnp_sent, 5000, ",
+        "np_ecn_marked_roce_packets, 5000, ",
+        "rp_cnp_handled, 5000, "
+    })
+    void anAdaptersCounterIsJudgedByItsMeaningAndItsShareOfAMillionPackets(String name, int rise, Blame blame) {
+        Map<String, Integer> rises = Map.of(
+                "hw_counters/" + name,
+                rise,
+                "counters/port_xmit_packets",
+                1_000_000,
+                "counters/port_rcv_packets",
+                1_000_000,
+                "hw_counters/req_cqe_flush_error",
+                7);
+        rises.forEach((file, _) -> tree.rdma("d/ports/1/" + file, 0));
+        Snapshot before = at(0);
+        rises.forEach((file, value) -> tree.rdma("d/ports/1/" + file, value));
+
+        assertThat(Health.of(Diff.between(before, at(1))).findings())
+                .map(Health.Finding::blame)
+                .isEqualTo(blame == null ? List.of() : List.of(blame));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "statistics, rx_dropped, 1, OK", "statistics, rx_dropped, 100000, DEGRADED", "statistics, tx_dropped, 1, OK",
+                "statistics, rx_crc_errors, 100000, DEGRADED",
+        "ethtool, bw_out_allowance_exceeded, 1, DEGRADED", "ethtool, bw_in_allowance_exceeded, 1, DEGRADED",
+                "ethtool, pps_allowance_exceeded, 1, DEGRADED", "ethtool, conntrack_allowance_exceeded, 1, DEGRADED",
+        "ethtool, linklocal_allowance_exceeded, 5000, OK", "ethtool, conntrack_allowance_available, 5000, OK",
+                "ethtool, ena_srd_eligible_tx_pkts, 5000, OK", "ethtool, rx_drops, 1, OK"
+    })
+    void anInterfacesCounterIsJudgedSoToo(String group, String name, int rise, Verdict verdict) {
+        Link link = new Link("ens5", Link.Kind.NET, "ena", "up", List.of(), null);
+        List<Snapshot> readings = IntStream.of(0, 1)
+                .mapToObj(second -> new Snapshot(
+                        link,
+                        Instant.EPOCH,
+                        second,
+                        java.util.stream.Stream.of(
+                                        new Counter(
+                                                        new CounterKey(null, group, name),
+                                                        BigInteger.valueOf((long) second * rise)),
+                                                new Counter(
+                                                        new CounterKey(null, "statistics", "rx_errors"),
+                                                        BigInteger.ZERO),
+                                        new Counter(
+                                                        new CounterKey(null, "statistics", "rx_packets"),
+                                                        BigInteger.valueOf(second * 1_000_000L)),
+                                                new Counter(
+                                                        new CounterKey(null, "statistics", "tx_packets"),
+                                                        BigInteger.valueOf(second * 1_000_000L)))
+                                .sorted(Comparator.comparing(Counter::key))
+                                .toList(),
+                        List.of(),
+                        Duration.ZERO))
+                .toList();
+
+        assertThat(Health.of(Diff.between(readings.getFirst(), readings.getLast()))
+                        .verdict())
+                .isEqualTo(verdict);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "phys_state, 6: LinkErrorRecovery, physically",
+        "rate, 1.25 Gb/sec (1X SDR), fell from",
+        "state, 5: ACTIVE_DEFER, not up"
+    })
+    void aPortsOwnStateCounts(String file, String text, String words) {
+        tree.load("rxe-life-1-up");
+        Snapshot before = at(0);
+        tree.rdma("rxe0/ports/1/" + file, text);
+
+        assertThat(Health.of(Diff.between(before, at(1))).findings())
+                .singleElement()
+                .satisfies(finding -> assertThat(finding.meaning()).contains(words));
     }
 
     @Test

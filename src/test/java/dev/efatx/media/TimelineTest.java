@@ -199,6 +199,35 @@ class TimelineTest {
         assertThat(now - before).isLessThan(SECOND);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aPacedRunDoesNotWaitForTheClockToCatchUpWithAnUnpacedOne(boolean beside) {
+        if (beside) {
+            send(begin(AUDIO), AUDIO);
+        }
+        Run flatOut = timeline.begin(List.of(VIDEO), null, false, now);
+        long last = play(flatOut, 600_000);
+        flatOut.end();
+        long before = now;
+
+        Run next = begin(VIDEO);
+        next.follow(Run.Sequel.WAITED);
+
+        assertThat(play(next, 1000)).isEqualTo(last + SECOND);
+        assertThat(now - before).isEqualTo(SECOND - FRAME);
+    }
+
+    @Test
+    void uploadsThatWouldFollowShareAnOriginWhenThereIsNothingToFollow() {
+        Run video = begin(VIDEO);
+        Run audio = begin(AUDIO);
+        List.of(video, audio).forEach(run -> run.follow(Run.Sequel.IF_RECENT));
+        long origin = send(video, VIDEO);
+        play(video, 300);
+
+        assertThat(send(audio, AUDIO)).isEqualTo(origin);
+    }
+
     @Test
     void afterAHoldNothingIsCaughtUpAndSoundIsStillWithPicture() {
         Run video = begin(VIDEO);

@@ -23,6 +23,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What only libfabric's efa provider does to efatx, between processes on the software device. */
@@ -239,6 +240,39 @@ class EfaTest {
                 .contains("no room for another transmitter");
         api.delete("/v1/endpoints/a").expect(204);
         api.awaitState(second, "connected");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, link, unresponsive_remote_events rose", "false, receiver, the receiver"})
+    void anErrorBlamesTheLinkForACutFabricAndTheReceiverForItsFreeze(boolean cut, String blame, String words)
+            throws IOException {
+        Program receiver = net.efatx("receive", "--listen", "127.0.0.1:0");
+        Api api = net.serve("").api();
+        String path =
+                api.connected("out", receiver.port(), "'source':{'pattern':'counter','payloadSize':100000,'rate':50}");
+        eventually().until(() -> api.stats(path).getLong("delivered") > 5);
+        try (RawClient events = new RawClient(api.port())) {
+            events.begin("GET /v1/events?types=errors").reply();
+
+            if (cut) {
+                net.cut();
+            } else {
+                receiver.signal("STOP");
+            }
+
+            events.readUntil("data: ");
+            JsonObject error = new JsonObject(events.readUntil("\n"));
+            assertThat(error.getString("blame")).as(error.encode()).isEqualTo(blame);
+            assertThat(error.getString("diagnosis")).contains(words);
+            assertThat(error.getJsonObject("linkDiff").getString("link")).isEqualTo("efa_0");
+            assertThat(error.getJsonObject("linkDiff")
+                            .getJsonArray("counters")
+                            .encode()
+                            .contains("unresponsive_remote_events"))
+                    .isEqualTo(cut);
+            eventually()
+                    .until(() -> api.get(path).json().getJsonObject("lastError").containsKey("linkDiff"));
+        }
     }
 
     @Test

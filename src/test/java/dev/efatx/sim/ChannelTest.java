@@ -188,6 +188,39 @@ class ChannelTest {
     }
 
     @Test
+    void addingADestinationThatIsDownCostsTheOtherNothing() {
+        open(0, 1, JsonObject.of("live", true));
+        Upload upload =
+                endpoint.writer().stream(null, new Upload.Pacing(null, true), SendOptions.DEFAULT.withStream(1));
+        IntStream.range(0, 300).forEach(number -> upload.write(payload(number, FRAME)));
+        upload.end();
+        scene.world.run(Duration.ofSeconds(1));
+
+        patch(Settings.of("destinations: {down: {remote: '127.0.0.1:9'}}"));
+
+        scene.await(upload.result());
+        scene.world.run(Duration.ofMillis(10));
+        assertThat(remotes.getFirst().writtenAt).hasSize(300);
+        close();
+    }
+
+    @Test
+    void anUploadThatGivesUpWaitingLeavesTheLineAndSendsNothing() {
+        open(0, 1, JsonObject.of("source", JsonObject.of("pattern", "bars", "stream", 1)));
+        Upload upload = endpoint.writer().stream(
+                null,
+                new Upload.Pacing(null, true),
+                SendOptions.DEFAULT.withStream(1).withWhenBusy("wait"));
+        upload.write(payload(1, FRAME));
+        scene.world.run(Duration.ofMillis(100));
+
+        upload.breakOff();
+
+        assertThat(scene.await(upload.result()).payloads()).isZero();
+        close();
+    }
+
+    @Test
     void anUnbrokenHourOfPictureAndSoundShowsNoGap() {
         open(
                 0,
@@ -244,11 +277,55 @@ class ChannelTest {
     }
 
     @Test
+    void dropsAreReportedAtABoundedRateAndHealthFollowsTheLastThirtySeconds() {
+        open(0, 1, JsonObject.of("live", true, "peerTimeout", "60s", "timeout", "60s"));
+        Upload upload =
+                endpoint.writer().stream(null, new Upload.Pacing(null, true), SendOptions.DEFAULT.withStream(1));
+        IntStream.range(0, 3000).forEach(number -> upload.write(payload(number, FRAME)));
+        scene.world.run(Duration.ofSeconds(1));
+        assertThat(view().getString("health")).isEqualTo("ok");
+
+        remotes.getFirst().host.freeze(12_000 * World.MILLIS);
+        scene.world.run(Duration.ofSeconds(11));
+
+        assertThat(view().getMap()).containsEntry("state", "connected").containsEntry("health", "failing");
+        assertThat(view().getString("healthReason")).contains("every recent payload has failed: dropped");
+        assertThat(scene.errors)
+                .hasSize(3)
+                .allMatch(error -> error.matches(
+                        "dropped: \\d+ payloads? w\\w+ dropped, because the queue was full \\[receiver]"));
+        scene.world.run(Duration.ofSeconds(25));
+        assertThat(view().getString("health")).isEqualTo("degraded");
+        scene.world.run(Duration.ofSeconds(10));
+        assertThat(view().getString("health")).isEqualTo("ok");
+        assertThat(scene.await(endpoint.stop()).getString("health")).isEqualTo("stopped");
+        close();
+    }
+
+    @Test
+    void payloadsThatAreLateBecauseTheyCameAllAtOnceBlameTheProducer() {
+        open(0, 1, JsonObject.of("deadline", "10us"));
+
+        assertThat(scene.await(endpoint.writer()
+                                .send(payload(0, 4096), SendOptions.DEFAULT.withStream(3))
+                                .outcome())
+                        .late())
+                .isTrue();
+
+        scene.world.run(Duration.ofMillis(1));
+        assertThat(view().getJsonObject("lastError").getMap())
+                .containsEntry("code", "late")
+                .containsEntry("blame", "producer");
+        assertThat(view().getString("health")).isEqualTo("degraded");
+        close();
+    }
+
+    @Test
     void deviceAnyTakesTheAdapterWithTheFewestDestinationsAndKeepsIt() {
         open(0, 1, new JsonObject());
         SimulatedHost host = scene.newHost();
         host.adapters = List.of("a", "b", "c");
-        Endpoints spread = new Endpoints(List.of(host), scene.events, Cidr.ANYWHERE);
+        Endpoints spread = Scene.endpoints(host, scene.events);
         String destinations = "provider: efa, device: any, destinations: {x: {remote: 'h:1'}, y: {remote: 'h:2'%s}}";
 
         EndpointHandle first = scene.await(spread.put(

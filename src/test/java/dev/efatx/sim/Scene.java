@@ -7,6 +7,7 @@ import dev.efatx.config.ReceiverSpec;
 import dev.efatx.core.Cidr;
 import dev.efatx.core.MemoryBudget;
 import dev.efatx.events.Events;
+import dev.efatx.events.Fault;
 import dev.efatx.rx.Receivers;
 import dev.efatx.tx.Endpoints;
 import dev.efatx.tx.path.State;
@@ -81,6 +82,15 @@ final class Scene {
         return receivers.delete("r");
     }
 
+    /** The simulated world has no links. */
+    static Endpoints endpoints(SimulatedHost host, Events events) {
+        return new Endpoints(
+                List.of(host),
+                events,
+                (_, suspect) -> Future.succeededFuture(new Fault.Diagnosis(suspect, suspect.toString(), null)),
+                Cidr.ANYWHERE);
+    }
+
     static EndpointSpec spec(JsonObject fields) {
         return EndpointSpec.read(JsonObject.of("remote", ADDRESS, "provider", "tcp", "queueSize", "256KiB")
                 .mergeIn(fields));
@@ -88,7 +98,7 @@ final class Scene {
 
     /** A process of its own, for a test that drives an endpoint itself. */
     Endpoints endpoints() {
-        others.add(new Endpoints(List.of(newHost()), events, Cidr.ANYWHERE));
+        others.add(endpoints(newHost(), events));
         return others.getLast();
     }
 

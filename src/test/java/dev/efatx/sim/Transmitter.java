@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.efatx.api.Outcome;
 import dev.efatx.api.SendOptions;
 import dev.efatx.config.EndpointSpec;
-import dev.efatx.core.Cidr;
 import dev.efatx.core.FileRoots;
 import dev.efatx.events.Events;
 import dev.efatx.testing.Samples;
@@ -53,7 +52,7 @@ final class Transmitter {
         this.number = number;
         this.host = host;
         spec = Scene.spec(fields);
-        endpoints = new Endpoints(List.of(host), events, Cidr.ANYWHERE);
+        endpoints = Scene.endpoints(host, events);
     }
 
     /** Creates the endpoint, or replaces it. */

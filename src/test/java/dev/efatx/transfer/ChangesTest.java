@@ -4,6 +4,7 @@ import static dev.efatx.testing.Samples.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.efatx.rx.output.Feed;
 import dev.efatx.testing.Api;
 import dev.efatx.testing.Ffmpeg;
 import dev.efatx.testing.Program;
@@ -203,6 +204,38 @@ class ChangesTest extends Channels {
         assertThat(recorded("out"))
                 .map(Recorded::content)
                 .isEqualTo(recorded("in").stream().map(Recorded::content).toList());
+    }
+
+    @Test
+    void aRelayLosesNothingAndKeepsItsOrderWhileItAndItsReceiverAreChanged() {
+        int port = Samples.freeUdpPort();
+        String in = "{'listen':'127.0.0.1:" + port + "','peerTimeout':'%ds'}";
+        api.put("/v1/receivers/in", in.formatted(50)).expect(201);
+        String relay = connected("relay", recorder("out"), "'source':{'receiver':'in'}");
+        api.delete("/v1/receivers/in").expect(204);
+        CompletableFuture<Api.Reply> upload =
+                api.begin("POST", endpoint("e", port, PICTURE) + "/stream?rate=1000", frames(0, 500));
+
+        api.put("/v1/receivers/in", in.formatted(49)).expect(201);
+        for (int round = 0; !upload.isDone(); round++) {
+            api.patch(relay, "{'source':{'stream':" + (round % 2 == 0 ? 1 : null) + "}}")
+                    .expect(200);
+        }
+
+        upload.join().expect(200);
+        assertThat(numbers(recorded("out"))).isEqualTo(upTo(500));
+    }
+
+    @Test
+    void aLiveRelaySaysWhatItRefusesAndSendsTheRest() {
+        String source = pair("");
+        connected("relay", recorder("out"), "'live':true,'queueSize':1024,'source':{'receiver':'r'}");
+
+        api.post(source + "/stream?payloadSize=2000&flush=false", new byte[2010])
+                .expect(200);
+
+        awaitError("endpoints/relay", "too-large");
+        eventually().until(() -> Recorded.joined(recorded("out")).length == 10);
     }
 
     @Test

@@ -217,6 +217,12 @@ class ProducersTest extends Rig {
     }
 
     @Test
+    void aPacketThatIsTooSmallForAFilmsConfigurationIsNamed() {
+        api.post(pair("'packetSize':1024") + "/stream?format=wav", Ffmpeg.bytes(TONE + " -f wav -"))
+                .refused(413, "too-large", "raise packetSize");
+    }
+
+    @Test
     void aFileSourceLoopsAFilmWithoutAGap() {
         Path film = folder.resolve("film.nut");
         Ffmpeg.run(PICTURE + " " + TONE + " -c:v v210 -c:a pcm_s16le " + film);
@@ -227,6 +233,12 @@ class ProducersTest extends Rig {
                 eventually().until(() -> Recorded.of(Recorded.all(output()), 1), some -> some.size() > 12);
         assertThat(Recorded.steps(frames)).containsOnly(40_000_000L);
         assertThat(frames.get(10).bytes()).isEqualTo(frames.getFirst().bytes());
+        Path next = folder.resolve("next.nut");
+        Ffmpeg.run(PICTURE + " -s 48x16 -c:v v210 " + next);
+        api.patch("/v1/endpoints/e", "{'source':{'file':'" + next + "'}}").expect(200);
+        eventually()
+                .until(() -> Recorded.all(output()).getLast().bytes().length
+                        == frames.getFirst().bytes().length / 2);
     }
 
     @Test

@@ -286,6 +286,22 @@ class ReadersTest extends Channels {
     }
 
     @Test
+    void whatAFormatCannotHoldIsNeverCalledDelivered() {
+        int port = receiver("'format':'nut'");
+
+        api.post(connected("raw", port, "") + "/payloads", new byte[1])
+                .refused(502, "payload-failed", "format nut cannot hold raw payloads");
+        connected("e", port, PICTURE + ",'source':{'pattern':'bars'}");
+        eventually().until(() -> stream("r", 1).containsKey("config"));
+
+        api.get(STREAM + "?lossless=true&stream=1&format=s16le").refused(400, "wrong-format");
+        api.patch(RECEIVER, "{'format':'v210','file':'" + folder.resolve("next") + "'}")
+                .refused(400, "wrong-format");
+        api.patch(RECEIVER, "{'stream':2}").refused(409, "needs-replace", "stream");
+        assertThat(folder.resolve("next")).doesNotExist();
+    }
+
+    @Test
     void aWavHasItsLengthOnceClosedAndIsNeverAppendedTo() throws IOException {
         byte[] samples = Samples.bytes(1, 5760);
         for (int run = 0; run < 2; run++) {
@@ -297,11 +313,10 @@ class ReadersTest extends Channels {
         }
 
         for (Path file : List.of(output(), folder.resolve("output.1"))) {
-            eventually()
-                    .until(() -> ByteBuffer.wrap(Files.readAllBytes(file))
-                                    .order(ByteOrder.LITTLE_ENDIAN)
-                                    .getInt(64)
-                            == 5760);
+            assertThat(ByteBuffer.wrap(Files.readAllBytes(file))
+                            .order(ByteOrder.LITTLE_ENDIAN)
+                            .getInt(64))
+                    .isEqualTo(5760);
             assertThat(Ffmpeg.bytes("-f wav -i " + file + " -f s24be -")).isEqualTo(samples);
         }
     }

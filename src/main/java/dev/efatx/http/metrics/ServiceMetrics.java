@@ -77,6 +77,7 @@ final class ServiceMetrics {
             out.gauge("endpoint_last_payload_timestamp_seconds", "Time of the last payload", labels, seconds);
         }
         latency("endpoint_latency_seconds", labels, stats);
+        health("endpoint_health", labels, endpoint);
         out.counter("endpoint_filled_payloads", "Payloads that fallback sent", labels, stats.getNumber("filled"));
         out.counter("endpoint_discontinuities", "Moves of the time line", labels, stats.getNumber("discontinuities"));
         JsonObject destinations = object(endpoint, "destinations");
@@ -115,6 +116,16 @@ final class ServiceMetrics {
                     1);
         }
         latency("destination_latency_seconds", labels, stats);
+    }
+
+    private void health(String name, Labels labels, JsonObject resource) {
+        for (String health : List.of("ok", "degraded", "failing", "stopped")) {
+            out.gauge(
+                    name,
+                    "1 for the health that it has",
+                    labels.add("health", health),
+                    health.equals(resource.getString("health")) ? 1 : 0);
+        }
     }
 
     /** Before the first payload there is none, which is not 0. */
@@ -173,6 +184,7 @@ final class ServiceMetrics {
         out.counter("receiver_packets", "Packets received", labels, stats.getNumber("packets"));
         out.counter("receiver_late_payloads", "Payloads that came late", labels, stats.getNumber("late"));
         out.counter("receiver_failed_payloads", "Payloads that failed", labels, stats.getNumber("failed"));
+        health("receiver_health", labels, receiver);
         byCause("receiver_failures", labels, RECEIVE_CAUSES, stats);
         out.counter(
                 "receiver_filtered_payloads",

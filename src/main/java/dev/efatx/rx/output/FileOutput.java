@@ -152,7 +152,14 @@ public final class FileOutput implements Output {
 
     @Override
     public void write(Handover payloads) {
-        thread.execute(() -> payloads.finish(writeAll(payloads)));
+        thread.execute(() -> {
+            try {
+                writeAll(payloads);
+            } catch (RuntimeException | VirtualMachineError e) {
+                encoder = new Encoder(format, false);
+                payloads.finish(e + ", writing to " + name);
+            }
+        });
     }
 
     @Override
@@ -187,14 +194,16 @@ public final class FileOutput implements Output {
         return stopped.future();
     }
 
-    /** Returns the error that stopped it, if any. */
-    private @Nullable String writeAll(Handover payloads) {
+    /** A payload that the format refuses fails alone, and the others come again. */
+    private void writeAll(Handover payloads) {
         List<Integer> wanted = new ArrayList<>();
         List<Encoded> encoded = new ArrayList<>();
         String refusal = null;
+        int handled = 0;
         try {
-            for (int i = 0; i < payloads.size() && !closed; i++) {
-                if (!payloads.isCancelled(i)) {
+            while (handled < payloads.size()) {
+                int i = handled++;
+                if (!closed && !payloads.isCancelled(i)) {
                     encoded.add(payloads.encode(i, encoder));
                     wanted.add(i);
                 }
@@ -225,10 +234,10 @@ public final class FileOutput implements Output {
                     next++;
                 }
             }
-            return refusal;
+            payloads.finish(refusal, handled);
         } catch (IOException e) {
             recover(partial);
-            return FileRoots.reason(e) + ", writing to " + name;
+            payloads.finish(FileRoots.reason(e) + ", writing to " + name);
         }
     }
 
@@ -289,6 +298,9 @@ public final class FileOutput implements Output {
                 channel = null;
             } else if (regular && partial > 0) {
                 out().truncate(out().size() - partial);
+            }
+            if (marker != null) {
+                marker.begin(0, 0);
             }
             // What the encoder remembers having written may not be there.
             encoder = hasHeader(format) && regular && out().size() > 0 ? encoder : new Encoder(format, false);

@@ -1,6 +1,7 @@
 package dev.efatx.rx.output;
 
 import dev.efatx.memory.Heap;
+import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -38,6 +39,9 @@ final class Line {
     /** It gets no more, and closes when it has written what it has. */
     @Nullable
     Promise<Void> retired;
+
+    /** It writes nothing until this has completed. */
+    Future<?> after = Future.succeededFuture();
 
     /** Why it was cut off. */
     @Nullable

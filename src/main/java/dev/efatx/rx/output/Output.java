@@ -24,11 +24,12 @@ public interface Output {
         return true;
     }
 
-    default boolean wants(int stream) {
-        return true;
+    /** The one stream that it wants; null for all. */
+    default @Nullable Integer stream() {
+        return null;
     }
 
-    /** It gets only the streams that this can hold. */
+    /** Unless it names a stream, it is spared those of another kind than this holds. */
     default PayloadFormat format() {
         return PayloadFormat.CDI;
     }

@@ -8,6 +8,8 @@ import dev.efatx.core.Values;
 import dev.efatx.loop.Agent;
 import dev.efatx.loop.Host;
 import dev.efatx.media.Encoder;
+import dev.efatx.media.Previews;
+import dev.efatx.media.Timeline;
 import dev.efatx.memory.Heap;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -46,7 +48,7 @@ public final class Outputs {
     private static final Duration PATIENCE = Duration.ofSeconds(5);
 
     /** How long a NUT's header waits for further streams to begin. */
-    private static final long HEADER_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+    private static final long HEADER_NANOS = Timeline.TOLERANCE + TimeUnit.MILLISECONDS.toNanos(100);
 
     /** The receiver. */
     public interface Owner {
@@ -64,6 +66,7 @@ public final class Outputs {
     private final int capacity;
     private final Owner owner;
     private final PayloadStats stats;
+    private final Previews previews = new Previews();
     private final List<Line> lines = new ArrayList<>();
     private final Set<Feed> left = Collections.newSetFromMap(new WeakHashMap<>());
     private final Set<Future<Void>> closing = new HashSet<>();
@@ -98,6 +101,10 @@ public final class Outputs {
         return heap;
     }
 
+    public Previews previews() {
+        return previews;
+    }
+
     public PayloadStats stats() {
         return stats;
     }
@@ -105,6 +112,11 @@ public final class Outputs {
     /** Whether no lossless output has anything to write. */
     public boolean isIdle() {
         return lines.stream().noneMatch(line -> line.output.isLossless() && line.bytes > 0);
+    }
+
+    /** Whether the readers have everything too. */
+    public boolean isEmpty() {
+        return lines.stream().allMatch(line -> line.bytes == 0);
     }
 
     /** Whether it has written as many payloads as it was asked to. */
@@ -127,11 +139,26 @@ public final class Outputs {
 
     /** It is offered every payload that begins from now on. */
     public void attach(Output output) {
-        stats.running(output).forEach(stream -> Encoder.check(output.format(), Objects.requireNonNull(stream.spec)));
+        check(output.format(), output.stream());
         if (output.isLossless()) {
             left.forEach(feed -> feed.orphaned = null);
         }
         lines.add(new Line(output));
+    }
+
+    /** Refuses a format that does not suit the streams that are coming, or the one that is named. */
+    public void check(PayloadFormat format, @Nullable Integer named) {
+        for (StreamStats stream : stats.running(named)) {
+            if (named != null || format.holds(stream.spec)) {
+                Encoder.check(format, stream.last.stream(), stream.spec);
+            }
+        }
+    }
+
+    /** Retires an output, and attaches one that begins to write when that has closed. */
+    public void succeed(Output old, Output next) {
+        attach(next);
+        lines.getLast().after = retire(old).andThen(_ -> checkAt(host.now()));
     }
 
     public void filter(@Nullable Integer stream) {
@@ -148,7 +175,7 @@ public final class Outputs {
         if (next != null) {
             Line line = new Line(next);
             lines.add(line);
-            while (old != null && !old.waiting.isEmpty()) {
+            while (old != null && old.output.format() == next.format() && !old.waiting.isEmpty()) {
                 Arrival arrival = old.waiting.removeFirst().arrival();
                 old.bytes -= Heap.cost(arrival.size);
                 line.add(arrival);
@@ -218,10 +245,10 @@ public final class Outputs {
         });
     }
 
-    /** Closes every output. One that hangs keeps the buffer, but holds up nobody. */
-    public void close() {
+    /** Completes when every output has closed. One that hangs keeps the buffer. */
+    public Future<?> close() {
         List.copyOf(lines).forEach(line -> detach(line.output, "the receiver has closed"));
-        Future.join(List.copyOf(closing))
+        return Future.join(List.copyOf(closing))
                 .onComplete(_ -> host.offload(() -> {
                     heap.close();
                     return true;
@@ -230,7 +257,7 @@ public final class Outputs {
 
     /** The offset of a block for a payload that begins, or {@link #UNWANTED}, or {@link Heap#NO_ROOM}. */
     public int reserve(int stream, int size) {
-        boolean wanted = false;
+        boolean wanted = previews.wants(stream) && pendingBytes + Heap.cost(size) <= capacity;
         for (int i = 0; i < lines.size(); i++) {
             wanted |= wants(lines.get(i), stream);
         }
@@ -261,8 +288,10 @@ public final class Outputs {
     /** Passes a whole payload on. Call {@link #flush} after a run of these. */
     public void deliver(Feed feed, PayloadInfo info, int offset, int size) {
         StreamSpec spec = stats.arrived(feed, info, size);
-        boolean filtered =
-                !passes(info.stream()) || (own != null && !own.format().holds(spec));
+        if (offset != UNWANTED && previews.wants(info.stream())) {
+            previews.offer(info.stream(), spec, heap.mapping().bytes().slice(offset, size), host.now());
+        }
+        boolean filtered = !passes(info.stream()) || (own != null && !suits(own, spec));
         boolean orphaned = feed.orphaned != null && host.now() < feed.orphanedUntil;
         if (offset == UNWANTED && feed.isIdle() && !feed.broken && !orphaned) {
             count(info.stream(), offset, size, true, filtered);
@@ -277,9 +306,7 @@ public final class Outputs {
             arrival.error = feed.orphaned;
         }
         for (Line line : offset == UNWANTED || orphaned ? List.<Line>of() : lines) {
-            if (line.output.isLossless()
-                    && wants(line, info.stream())
-                    && line.output.format().holds(spec)) {
+            if (line.output.isLossless() && wants(line, info.stream()) && suits(line.output, spec)) {
                 arrival.writers++;
                 if (line.output.client() != null) {
                     line.feeds.add(feed);
@@ -298,7 +325,7 @@ public final class Outputs {
     public void flush() {
         for (int i = 0; i < lines.size(); i++) {
             Line line = lines.get(i);
-            if (line.writing == null && !line.waiting.isEmpty() && isOpen(line)) {
+            if (line.writing == null && !line.waiting.isEmpty() && line.after.isComplete() && isOpen(line)) {
                 line.handedAt = host.now();
                 List<PayloadInfo> streams = streams(line);
                 line.writing = new Handover(
@@ -334,7 +361,7 @@ public final class Outputs {
         if (line.opensAt == 0) {
             line.opensAt = Math.max(
                     1,
-                    stats.running(line.output).stream()
+                    stats.running(named(line.output)).stream()
                                     .mapToLong(stream -> stream.runningSince)
                                     .max()
                                     .orElse(now)
@@ -353,8 +380,7 @@ public final class Outputs {
         line.waiting.stream()
                 .limit(1024)
                 .forEach(entry -> streams.putIfAbsent(entry.arrival().info.stream(), entry.arrival().info));
-        stats.running(line.output).stream()
-                .filter(stream -> wants(line, stream.last.stream()))
+        stats.running(named(line.output)).stream()
                 .forEach(stream -> streams.putIfAbsent(stream.last.stream(), stream.last));
         return List.copyOf(streams.values());
     }
@@ -364,7 +390,17 @@ public final class Outputs {
     }
 
     private boolean wants(Line line, int stream) {
-        return line.retired == null && line.output.wants(stream) && (!line.output.equals(own) || passes(stream));
+        Integer named = named(line.output);
+        return line.retired == null && (named == null || named == stream);
+    }
+
+    private @Nullable Integer named(Output output) {
+        return output.equals(own) ? filter : output.stream();
+    }
+
+    /** What is not plainly of another kind goes to the output, whose refusal then tells the sender the truth. */
+    private boolean suits(Output output, @Nullable StreamSpec spec) {
+        return spec == null || named(output) != null || output.format().holds(spec);
     }
 
     private void offerToReaders(Arrival arrival, @Nullable StreamSpec spec) {
@@ -373,9 +409,7 @@ public final class Outputs {
             fits = readerBytes == 0 || readerBytes + arrival.size <= ALL_READERS_BYTES;
         } while (!fits && relieve());
         for (Line line : lines) {
-            if (line.output.isLossless()
-                    || !wants(line, arrival.info.stream())
-                    || !line.output.format().holds(spec)) {
+            if (line.output.isLossless() || !wants(line, arrival.info.stream()) || !suits(line.output, spec)) {
                 continue;
             }
             if (fits && (line.bytes < READER_BYTES || line.handedAt == 0)) {

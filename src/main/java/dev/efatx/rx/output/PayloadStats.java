@@ -32,6 +32,7 @@ public final class PayloadStats {
     private long bytes;
     private long filtered;
     private long late;
+    private boolean lastFailed;
 
     PayloadStats(Host host, Outputs.Owner owner) {
         this.host = host;
@@ -39,7 +40,13 @@ public final class PayloadStats {
         clock = new WallClock(host);
     }
 
+    /** Whether the last payload to have its verdict failed. */
+    public boolean lastFailed() {
+        return lastFailed;
+    }
+
     public void failed(String cause) {
+        lastFailed = true;
         failedByCause.merge(cause, 1L, Long::sum);
     }
 
@@ -68,10 +75,10 @@ public final class PayloadStats {
         return stream.spec;
     }
 
-    /** The video and audio that an output wants and that is still coming. */
-    List<StreamStats> running(Output output) {
+    /** The video and audio that is still coming: one stream, or all if that is null. */
+    List<StreamStats> running(@Nullable Integer wanted) {
         return streams.values().stream()
-                .filter(stream -> stream.isRunning() && output.wants(stream.last.stream()))
+                .filter(stream -> stream.isRunning() && (wanted == null || wanted == stream.last.stream()))
                 .toList();
     }
 
@@ -93,6 +100,7 @@ public final class PayloadStats {
             stream.payloads++;
             stream.bytes += size;
         }
+        lastFailed = false;
         payloads += passedFilter ? 1 : 0;
         bytes += passedFilter ? size : 0;
         filtered += passedFilter ? 0 : 1;

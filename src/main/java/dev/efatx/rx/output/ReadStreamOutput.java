@@ -145,7 +145,8 @@ public final class ReadStreamOutput implements Output, ReadStream<ReceivedPayloa
         emitting = false;
         if (next > first || closed || error != null) {
             payloads = null;
-            some.finish(error, closed || error != null ? some.size() : next);
+            // One transmitter's bad payload fails no other's.
+            some.finish(error, closed ? some.size() : error != null ? next + 1 : next);
         }
     }
 

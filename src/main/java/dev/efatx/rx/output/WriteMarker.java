@@ -42,6 +42,10 @@ final class WriteMarker implements AutoCloseable {
             WriteMarker marker =
                     new WriteMarker(path, FileChannel.open(path, CREATE, READ, WRITE, LinkOption.NOFOLLOW_LINKS), (long)
                             Files.getAttribute(real, "unix:ino"));
+            if (!marker.lock()) {
+                marker.channel.close();
+                throw new IOException("another receiver writes to it");
+            }
             ByteBuffer last = marker.words;
             long size = output.size();
             if (marker.channel.read(last, 0) == LENGTH
@@ -62,6 +66,14 @@ final class WriteMarker implements AutoCloseable {
                     Values.quote(file.toString()),
                     FileRoots.reason(e));
             return null;
+        }
+    }
+
+    private boolean lock() throws IOException {
+        try {
+            return channel.tryLock() != null;
+        } catch (java.nio.channels.OverlappingFileLockException heldInThisProcess) {
+            return false;
         }
     }
 

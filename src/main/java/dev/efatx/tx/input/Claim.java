@@ -35,6 +35,9 @@ final class Claim {
     volatile State state = State.WAITING;
     volatile boolean waited;
 
+    /** Whether the endpoint's own source holds it. */
+    volatile boolean ofSource;
+
     Claim(List<Integer> streams, boolean exclusive, WhenBusy whenBusy) {
         this.streams = streams;
         this.exclusive = exclusive;

@@ -150,7 +150,7 @@ final class Fallback {
         inputs.timeline.occupy(stream.id, format, payload.timestamp, size, now);
         queue.stats().filled++;
         if (cost > 0) {
-            queue.accept(payload, now);
+            inputs.send(payload, now);
         } else {
             queue.drop(payload, Failure.DROPPED, now);
         }

@@ -14,8 +14,8 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 
 /** Reads a file into an endpoint, on a thread of its own, once or over and over. */
 public final class FileSource {
@@ -26,7 +26,7 @@ public final class FileSource {
     private final EndpointSpec spec;
     private final Writer writer;
     private volatile boolean stopped;
-    private volatile @Nullable Claim claim;
+    private final List<Claim> claims = new CopyOnWriteArrayList<>();
 
     FileSource(Inputs inputs, SourceSpec source, Path file, FileRoots roots) {
         this.inputs = inputs;
@@ -58,23 +58,24 @@ public final class FileSource {
         }
     }
 
-    /** Returns its claim on the streams. */
-    Claim start() {
+    void start() {
         Framing framing = framing(spec, source);
         Claim own = inputs.admission.claim(
                 framing.streams(),
                 framing.exclusive() && source.loops() && source.count() == null,
                 Claim.WhenBusy.REFUSE);
-        claim = own;
+        claims.add(own);
+        own.ofSource = true;
         Upload first = begin(framing, own);
         writer.intake().join();
         Thread.ofPlatform().name("efatx-file-source").daemon().start(() -> read(first, framing));
-        return own;
     }
 
     void stop() {
-        stopped = true;
-        inputs.release(Objects.requireNonNull(claim));
+        synchronized (inputs.admission) {
+            stopped = true;
+            claims.forEach(inputs::release);
+        }
         writer.intake().abort(Problem.STOPPED.because("the source was stopped"));
     }
 
@@ -123,10 +124,19 @@ public final class FileSource {
     /** Each pass through a container is an upload of its own, which follows the last without a gap. */
     private Upload again(Upload last) throws IOException {
         Framing framing = framing(spec, source);
-        Claim next = inputs.admission.claim(framing.streams(), framing.exclusive(), Claim.WhenBusy.WAIT);
+        Claim next;
+        // A patch holds this lock too, so it finds the claim marked, and a stop finds it to release.
+        synchronized (inputs.admission) {
+            if (stopped) {
+                return last;
+            }
+            next = inputs.admission.claim(framing.streams(), framing.exclusive(), Claim.WhenBusy.WAIT);
+            next.ofSource = true;
+            claims.removeIf(old -> !inputs.admission.claims().contains(old));
+            claims.add(next);
+        }
         last.end();
         boolean sent = last.accepted().map(true).otherwise(false).await() && last.payloads() > 0;
-        claim = next;
         if (!sent || stopped) {
             inputs.release(next);
             if (last.error() != null) {

@@ -10,6 +10,7 @@ import dev.efatx.events.Fault;
 import dev.efatx.loop.Agent;
 import dev.efatx.loop.Host;
 import dev.efatx.loop.WallClock;
+import dev.efatx.media.Previews;
 import dev.efatx.media.Timeline;
 import dev.efatx.tx.queue.Failure;
 import dev.efatx.tx.queue.Payload;
@@ -17,9 +18,7 @@ import dev.efatx.tx.queue.SendQueue;
 import dev.efatx.tx.queue.Stream;
 import dev.efatx.wire.ExtraData;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -43,14 +42,15 @@ public final class Inputs {
     /** What all clients have handed over, and the endpoint has not yet taken. */
     final AtomicLong staged = new AtomicLong();
 
+    private final Previews previews = new Previews();
     private final String resource;
     private final Runnable wake;
     private final Consumer<Fault> faults;
     private final List<Producer> producers = new ArrayList<>();
     private final List<Fallback> fallbacks = new ArrayList<>();
 
-    /** The claims of the endpoint's own source, and what stops each part of it. */
-    private final Map<Claim, Runnable> source = new HashMap<>();
+    /** What stops each part of the endpoint's own source. */
+    private final List<Runnable> source = new ArrayList<>();
 
     public Inputs(String name, SendQueue queue, Host host, Runnable wake, Consumer<Fault> faults) {
         this.queue = queue;
@@ -65,6 +65,10 @@ public final class Inputs {
         clock = new WallClock(host);
     }
 
+    public Previews previews() {
+        return previews;
+    }
+
     public Admission admission() {
         return admission;
     }
@@ -74,11 +78,12 @@ public final class Inputs {
         SourceSpec spec = queue.spec().source();
         if (spec != null && spec.file() != null) {
             FileSource file = new FileSource(this, spec, spec.file(), roots);
-            source.put(file.start(), file::stop);
+            file.start();
+            source.add(file::stop);
         } else if (spec != null && spec.pattern() != null) {
             for (int stream : spec.streamsFed(queue.spec().streams())) {
                 PatternSource pattern = new PatternSource(this, spec, stream);
-                source.put(pattern.claim(), pattern::drain);
+                source.add(pattern::drain);
                 add(pattern);
             }
         }
@@ -90,8 +95,13 @@ public final class Inputs {
      *
      * @param roots for a new source; null if the endpoint is stopped
      */
-    public void change(EndpointSpec next, boolean newSource, @Nullable FileRoots roots) {
+    public void change(EndpointSpec next, @Nullable FileRoots roots) {
         EndpointSpec old = queue.spec();
+        boolean newSource = !Objects.equals(next.source(), old.source())
+                || (next.source() != null
+                        && !next.source()
+                                .streamsFed(next.streams())
+                                .equals(next.source().streamsFed(old.streams())));
         if (next.queueSize() != old.queueSize()) {
             throw Problem.needsReplace("queueSize", "");
         }
@@ -100,7 +110,7 @@ public final class Inputs {
                 : List.of();
         synchronized (admission) {
             for (Claim claim : admission.claims()) {
-                for (int id : newSource && source.containsKey(claim) ? List.<Integer>of() : claim.streams) {
+                for (int id : newSource && claim.ofSource ? List.<Integer>of() : claim.streams) {
                     if (id == ExtraData.RAW
                             ? !next.streams().isEmpty()
                             : !Objects.equals(
@@ -120,7 +130,7 @@ public final class Inputs {
                 timeline.declare(next.streams());
             }
             if (newSource) {
-                source.values().forEach(Runnable::run);
+                source.forEach(Runnable::run);
                 source.clear();
             }
             if (roots != null && newSource) {
@@ -171,9 +181,9 @@ public final class Inputs {
 
     /** Gives up all that is not yet accepted. */
     public void abort(EfatxException why) {
-        List.copyOf(producers).forEach(producer -> producer.abort(why));
-        producers.removeIf(Producer::leaves);
-        source.values().forEach(Runnable::run);
+        List.copyOf(producers).forEach(producer -> dismiss(producer, why));
+        producers.clear();
+        source.forEach(Runnable::run);
         source.clear();
         stopFallbacks();
     }
@@ -185,10 +195,17 @@ public final class Inputs {
             fallback.precede(payload, refusal == null, now);
         }
         if (refusal == null) {
-            queue.accept(payload, now);
+            send(payload, now);
         } else {
             queue.drop(payload, refusal, now);
         }
+    }
+
+    void send(Payload payload, long now) {
+        if (previews.wants(payload.stream.id)) {
+            previews.offer(payload.stream.id, payload.stream.spec, payload.bytes.slice(payload.at, payload.size), now);
+        }
+        queue.accept(payload, now);
     }
 
     /** A payload with this timestamp waits for its time. */
@@ -214,12 +231,18 @@ public final class Inputs {
                         MAX_PRODUCERS
                                 + " uploads are unfinished or waiting for room, which is an endpoint's limit: try again when fewer are");
         if (refusal != null) {
-            producer.abort(refusal);
-        }
-        if (refusal == null || !producer.leaves()) {
+            dismiss(producer, refusal);
+        } else {
             producers.add(producer);
             wake();
         }
+    }
+
+    /** Its caller may write more at this very moment, and there may be no later turn. */
+    private static void dismiss(Producer producer, EfatxException why) {
+        do {
+            producer.abort(why);
+        } while (!producer.leaves());
     }
 
     void wake() {

@@ -191,11 +191,11 @@ final class Intake implements Producer {
             return Inputs.TURN_BYTES;
         }
         if (upload != null) {
-            if (draining && piece == null && ready.isEmpty() && !upload.ended && upload.kind != Upload.Kind.SINGLE) {
+            if (draining && piece == null && ready.isEmpty() && !upload.ended && upload.pacer != null) {
                 throw Admission.draining();
             }
             if (upload.pacer != null && !upload.pacer.hasTurn(now)) {
-                return 0;
+                return upload.brokenOff == null ? 0 : close(upload, upload.brokenOff);
             }
             if (!ready.isEmpty() && upload.failure() == null && release(upload, now)) {
                 return 1;
@@ -307,7 +307,8 @@ final class Intake implements Producer {
             throw Problem.WRONG_SIZE.because("the body holds more than one payload of format " + upload.framing.format()
                     + ": send it to /stream");
         }
-        if ((upload.framing.format().isContainer() || upload.spec != queue.spec()) && next.size() != Framer.UNTIL_END) {
+        if ((upload.framing.format().isContainer() || !upload.spec.equals(queue.spec()))
+                && next.size() != Framer.UNTIL_END) {
             inputs.admission.checkSize(next.stream(), next.size());
         }
         draft.begin(

@@ -70,6 +70,7 @@ final class PatternSource implements Producer, Payload.Origin {
                 List.of(streamId),
                 spec.count() == null && inputs.admission.isContinuous(streamId),
                 Claim.WhenBusy.REFUSE);
+        hold.ofSource = true;
         size = queue.spec().sizes().ofSource(spec, streamId);
         generator = Generator.of(
                 Objects.requireNonNull(spec.pattern()),
@@ -91,10 +92,6 @@ final class PatternSource implements Producer, Payload.Origin {
         slotsInBlock = Math.clamp(BLOCK_BYTES / stride, 1, depth);
         perTurn = Math.max(1, (Bundle.LARGEST - PacketHeader.MAX_LENGTH) / (Bundle.RECORD + size));
         nothing = new Payload(this, stream, memory.mapping(), 0, size);
-    }
-
-    Claim claim() {
-        return hold;
     }
 
     @Override

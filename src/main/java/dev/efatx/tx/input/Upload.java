@@ -59,6 +59,9 @@ public final class Upload {
     /** The caller has written all of it. */
     volatile boolean ended;
 
+    /** Why the caller will write no more of it. */
+    volatile @Nullable EfatxException brokenOff;
+
     long discarded;
 
     /** What will end it, after the payloads that are ready. */
@@ -144,6 +147,7 @@ public final class Upload {
 
     /** Ends it with an error, after its whole payloads. What there is of the last one is not sent. */
     public void breakOff(EfatxException why) {
+        brokenOff = why;
         writer.intake().post(new Intake.Item(this, why, null));
     }
 
@@ -173,7 +177,7 @@ public final class Upload {
     }
 
     /** How many of its payloads were accepted, once it has closed. */
-    long payloads() {
+    public long payloads() {
         return payloads;
     }
 

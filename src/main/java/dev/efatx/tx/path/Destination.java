@@ -41,7 +41,7 @@ public final class Destination implements Agent {
     public interface Observer {
         void stateChanged(Destination destination);
 
-        void report(Fault fault);
+        void report(Destination destination, Fault fault);
 
         /** Its cursor may have moved, or let go of memory. */
         void moved(long now);
@@ -57,6 +57,7 @@ public final class Destination implements Agent {
     private State state = State.STOPPED;
     private Instant stateSince = Instant.now();
     private @Nullable Fault lastError;
+    private @Nullable String link;
     private @Nullable Connection connection;
     private @Nullable Fault lastLoss;
     private long backoffNanos = FIRST_BACKOFF_NANOS;
@@ -114,6 +115,28 @@ public final class Destination implements Agent {
                                 : !agreement.offer().pinsMemory()));
     }
 
+    /** The link that it uses, or last used. */
+    public @Nullable String link() {
+        Sender sender = connection == null ? null : connection.sender();
+        link = sender == null ? link : sender.link();
+        return link;
+    }
+
+    /** Whether it is the peer that keeps payloads from moving, by being away or slow. */
+    public boolean isHeldUp(long now) {
+        Sender sender = sender();
+        return sender == null || sender.isHeldUp(now);
+    }
+
+    public @Nullable Fault lastError() {
+        return lastError;
+    }
+
+    /** Puts an error that has been diagnosed in the place of the bare one, unless there is a later. */
+    public void amend(Fault fault) {
+        lastError = lastError == null || !fault.time().isBefore(lastError.time()) ? fault : lastError;
+    }
+
     public void wake() {
         turn.wake();
     }
@@ -128,7 +151,7 @@ public final class Destination implements Agent {
     /** Starts beside others that are running. It misses nothing if it connects at once. */
     public void join() {
         start();
-        cursor.open(true);
+        cursor.join();
         graceEnd = setup.host().now() + GRACE_NANOS;
     }
 
@@ -172,7 +195,7 @@ public final class Destination implements Agent {
         int work = 0;
         if (now >= graceEnd) {
             graceEnd = NEVER;
-            cursor.open(state == State.CONNECTED);
+            cursor.giveUpJoining(now);
             work++;
         }
         Sender sender = sender();
@@ -297,6 +320,7 @@ public final class Destination implements Agent {
         boolean wasUp = connection != null && connection.isUp();
         int slower = connection != null && connection.peerIsSdk() ? SDK_BACKOFF : 1;
         Failure failure = Failure.of(loss);
+        cursor.giveUpJoining(now);
         disconnect(Reason.LOST, failure.cause().toString(), wasUp ? failure : null);
         if (wasUp) {
             countReset();
@@ -317,6 +341,7 @@ public final class Destination implements Agent {
     }
 
     private void disconnect(Reason reason, String text, @Nullable Failure failure) {
+        link();
         Connection old = connection;
         connection = null;
         graceEnd = NEVER;
@@ -350,7 +375,7 @@ public final class Destination implements Agent {
     private void report(Fault fault) {
         lastLoss = fault;
         lastError = fault;
-        observer.report(fault);
+        observer.report(this, fault);
     }
 
     private void enter(State next) {

@@ -76,7 +76,7 @@ final class FlushControl {
             if (payload != null) {
                 weight += packetizer.suitsBundle(payload)
                         ? Bundle.RECORD + payload.size
-                        : packetWeight * packetizer.packets(payload.stream, payload.size);
+                        : packetWeight * Math.max(1, packetizer.packets(payload.stream, payload.size));
             }
         }
         int batchPackets = cursor.spec().batch().packets();

@@ -1,6 +1,7 @@
 package dev.efatx.tx.path;
 
 import dev.efatx.api.Outcome.Status;
+import dev.efatx.config.EndpointSpec;
 import dev.efatx.core.Problem;
 import dev.efatx.fabric.Batch;
 import dev.efatx.fabric.Channel;
@@ -17,6 +18,7 @@ import dev.efatx.tx.queue.Cursor;
 import dev.efatx.tx.queue.Failure;
 import dev.efatx.tx.queue.Payload;
 import dev.efatx.tx.queue.Stream;
+import dev.efatx.wire.ExtraData;
 import dev.efatx.wire.Message;
 import dev.efatx.wire.PacketHeader;
 import io.vertx.core.Future;
@@ -35,6 +37,9 @@ final class Sender {
     private static final int TURN_BYTES = 1 << 20;
 
     private static final int CLOSING_TRIES = 64;
+
+    /** Waiting this long for a completion or an acknowledgement is the peer's doing. */
+    private static final long HELD_UP_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
     /** After this long without a packet, a receiver that has no wait descriptor polls only now and then. */
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
@@ -67,6 +72,8 @@ final class Sender {
     private long peerProgress;
     private long completedAt;
     private long builtAt;
+    private long waitingSince = Agent.NEVER;
+    private long heldUpUntil;
 
     /** Registers memory in a channel that has its peer. Blocks. */
     Sender(Setup setup, Agreement agreement, Channel channel, Window window) {
@@ -155,6 +162,11 @@ final class Sender {
         return agreement.efatx() && (credit.isWaiting() || (cursor.hasUnconfirmed() && window.isEmpty()));
     }
 
+    /** Whether the peer has kept it waiting within the last second. */
+    boolean isHeldUp(long now) {
+        return now < heldUpUntil || credit.isWaiting() || now - waitingSince > HELD_UP_NANOS;
+    }
+
     /** The largest payload that the peer takes on a stream. */
     long largestPayload(Stream stream) {
         return agreement.efatx()
@@ -178,6 +190,9 @@ final class Sender {
         if (!lent.isComplete()) {
             return 0;
         }
+        if (now - waitingSince > HELD_UP_NANOS || credit.isWaiting()) {
+            heldUpUntil = now + TimeUnit.SECONDS.toNanos(1);
+        }
         int work = complete(now);
         // A poll costs system calls on tcp, so a turn posts as many packets as one poll can complete.
         turnBytes = 0;
@@ -190,6 +205,9 @@ final class Sender {
             posted += post();
         } while (batch.isEmpty() && posted < Completions.CAPACITY);
         work += posted;
+        waitingSince = !cursor.hasUnconfirmed() && window.isEmpty()
+                ? Agent.NEVER
+                : work > 0 ? now : Math.min(waitingSince, now);
         if (lent.isComplete()
                 && Objects.requireNonNull(waiter).turn(now, work)
                 && batch.isEmpty()
@@ -338,6 +356,13 @@ final class Sender {
 
     /** Why a payload can never be sent to its end; null if it can. */
     private @Nullable Failure obstacle(Payload payload, long now) {
+        if (payload.stream.config != null
+                && agreement.packetSize() < EndpointSpec.SMALLEST_PACKET + ExtraData.WITH_CONFIG) {
+            return new Failure(
+                    Failure.Cause.TOO_LARGE,
+                    "a stream's configuration does not fit a packet of " + agreement.packetSize()
+                            + " bytes: raise packetSize to " + (EndpointSpec.SMALLEST_PACKET + ExtraData.WITH_CONFIG));
+        }
         long largest = largestPayload(payload.stream);
         if (payload.slice != null && !agreement.efatx() && regions.covers(payload.slice.region())) {
             // A packet ends where a registration does.

@@ -24,7 +24,8 @@ public record Setup(
         Host host,
         List<Cidr> allowedRemotes) {
     Fault fault(String code, String operation, String detail, @Nullable String providerText, @Nullable String hint) {
-        return new Fault("endpoints/" + endpoint, code, operation, detail, providerText, hint, Instant.now(), name);
+        return new Fault(
+                "endpoints/" + endpoint, code, operation, detail, providerText, hint, Instant.now(), name, null);
     }
 
     /** For people: the endpoint's name, with the destination's if it has one. */

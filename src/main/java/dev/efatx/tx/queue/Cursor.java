@@ -34,6 +34,7 @@ public final class Cursor {
     private long confirmed;
     private long progressAt;
     private boolean open;
+    private boolean joining;
 
     Cursor(SendQueue queue, Stats stats, Runnable onPayloads, long start, int slots) {
         this.queue = queue;
@@ -112,6 +113,24 @@ public final class Cursor {
     /** Whether payloads may wait for it: it is connected, or about to be. */
     public void open(boolean now) {
         open = now;
+        joining = false;
+    }
+
+    /** It is new or has been changed, and payloads wait for it though it is not connected yet. */
+    public void join() {
+        open = true;
+        joining = true;
+    }
+
+    /** It has not connected in time. A live endpoint's payloads do not wait for it any longer. Returns whether any did. */
+    public boolean giveUpJoining(long now) {
+        boolean drops = joining && queue.spec().live() && hasNext();
+        open &= !joining;
+        joining = false;
+        while (drops && hasNext()) {
+            skip(Failure.DROPPED, now);
+        }
+        return drops;
     }
 
     /** The peer took something, or the destination is waiting by the user's own choice. */

@@ -5,12 +5,14 @@ import dev.efatx.core.Problem;
 import dev.efatx.memory.Heap;
 import dev.efatx.memory.Mapping;
 import dev.efatx.wire.ExtraData;
+import io.vertx.core.json.JsonObject;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Shares out an endpoint's registered memory: first come first served, while each stream keeps some room of its own. */
@@ -68,6 +70,21 @@ public final class QueueMemory implements AutoCloseable {
 
     public List<Stream> streams() {
         return List.of(streams);
+    }
+
+    /** The configuration of each stream that is declared, or else has come with an upload, by id. */
+    public JsonObject streamsJson() {
+        JsonObject json = new JsonObject();
+        for (Stream stream : streams[0].id == ExtraData.RAW ? new TreeMap<>(adopted).values() : streams()) {
+            json.put(
+                    Integer.toString(stream.id),
+                    JsonObject.of(
+                            "uri",
+                            stream.config == null ? null : stream.config.uri(),
+                            "config",
+                            stream.config == null ? null : stream.config.text()));
+        }
+        return json;
     }
 
     public Stream stream(int id) {

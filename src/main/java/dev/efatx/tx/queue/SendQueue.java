@@ -181,7 +181,7 @@ public final class SendQueue {
         return (int) (head - first);
     }
 
-    /** Takes the oldest payload that has its outcome from the destinations that have not begun it; false if there is none. */
+    /** Takes the oldest payload that has its outcome from the destinations that have not begun it, or a live endpoint's from one that is still joining. Returns false if there is none. */
     public boolean shed(long now) {
         long first = head;
         for (Cursor cursor : cursors) {
@@ -192,7 +192,11 @@ public final class SendQueue {
                 cursor.shed(now);
             }
         }
-        return first < head;
+        boolean freed = first < head;
+        for (int i = 0; !freed && spec.live() && i < cursors.length; i++) {
+            freed = cursors[i].giveUpJoining(now) && settle(now) > 0;
+        }
+        return freed;
     }
 
     /** Whether the payload of this number has no outcome yet. Numbers rise with positions, but skip dropped ones. */

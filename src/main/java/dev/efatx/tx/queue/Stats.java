@@ -28,6 +28,10 @@ public class Stats {
     private long late;
     private long bytes;
     private long lastPayloadAt;
+    private long goodAt;
+    private long failedAt;
+    private long lateAt;
+    private @Nullable Failure lastFailure;
     private @Nullable Instant lastPayloadTime;
 
     /** A batch of so many packets has been posted. */
@@ -37,8 +41,13 @@ public class Stats {
     }
 
     final void count(Status status, @Nullable Failure failure, int size, long latencyMicros, boolean isLate, long now) {
-        late += isLate ? 1 : 0;
+        if (isLate) {
+            late++;
+            lateAt = now;
+        }
         if (failure != null) {
+            failedAt = now;
+            lastFailure = failure;
             failed++;
             failedByCause.computeIfAbsent(failure.cause(), _ -> new long[1])[0]++;
             return;
@@ -50,7 +59,30 @@ public class Stats {
         }
         bytes += size;
         lastPayloadAt = now;
+        goodAt = now;
         latencies.record(latencyMicros, now);
+    }
+
+    public final long dropped() {
+        return failedByCause.containsKey(Failure.Cause.DROPPED) ? failedByCause.get(Failure.Cause.DROPPED)[0] : 0;
+    }
+
+    public final long late() {
+        return late;
+    }
+
+    /** The last failure, if there has been one since then. */
+    public final @Nullable Failure failureSince(long since) {
+        return failedAt > since ? lastFailure : null;
+    }
+
+    public final boolean wasLateSince(long since) {
+        return lateAt > Math.max(0, since);
+    }
+
+    /** Whether no payload has succeeded since so long before the last failure. */
+    public final boolean onlyFailedFor(long nanos) {
+        return goodAt == 0 || goodAt < failedAt - nanos;
     }
 
     public JsonObject toJson(Host host) {
