@@ -5,19 +5,24 @@ import dev.efatx.core.FileRoots;
 import dev.efatx.core.Problem;
 import dev.efatx.core.Values;
 import dev.efatx.server.Secrets;
-import io.vertx.core.buffer.Buffer;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.cert.Certificate;
+import java.security.cert.CertificateFactory;
 import java.time.Duration;
 import java.util.concurrent.CompletionException;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -101,17 +106,18 @@ final class ServiceClient {
     }
 
     private static SSLContext trusting(Path certificate) {
-        try {
+        try (InputStream pem = Files.newInputStream(certificate)) {
+            KeyStore trusted = KeyStore.getInstance(KeyStore.getDefaultType());
+            trusted.load(null, null);
+            for (Certificate each : CertificateFactory.getInstance("X.509").generateCertificates(pem)) {
+                trusted.setCertificateEntry("ca" + trusted.size(), each);
+            }
+            TrustManagerFactory managers = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+            managers.init(trusted);
             SSLContext context = SSLContext.getInstance("TLS");
-            context.init(
-                    null,
-                    new io.vertx.core.net.PemTrustOptions()
-                            .addCertValue(Buffer.buffer(Files.readAllBytes(certificate)))
-                            .getTrustManagerFactory(null)
-                            .getTrustManagers(),
-                    null);
+            context.init(null, managers.getTrustManagers(), null);
             return context;
-        } catch (Exception e) {
+        } catch (IOException | GeneralSecurityException e) {
             throw Problem.INVALID.because("--ca-file: cannot use " + Values.quote(certificate.toString()) + ": "
                     + (e instanceof IOException failure ? FileRoots.reason(failure) : Problem.detail(e)));
         }

@@ -4,6 +4,7 @@ import static dev.efatx.testing.Samples.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.efatx.testing.Api;
+import dev.efatx.testing.Ffmpeg;
 import dev.efatx.testing.LocalService;
 import dev.efatx.testing.Program;
 import dev.efatx.testing.Providers;
@@ -131,6 +132,51 @@ class CdiTestProgramTest {
                 assertThat(sdk.out()).contains(lane.config());
             }
         }
+    }
+
+    @Test
+    void theSdkAcceptsRepackedFramesAndHasFfmpegsOwnPackingOfThem() {
+        int port = Samples.freeUdpPort();
+        Lane video = lanes("02.00").getFirst();
+        String picture =
+                "-f lavfi -i testsrc2=s=1920x1080 -frames:v " + FRAMES + " -pix_fmt yuv422p10le -f rawvideo -c:v ";
+        try (Program sdk = sdk(port, FRAMES, "--rx AVM" + streams(List.of(video), "--file_write"))) {
+            String out = api.connected("out", port, "'streams':{'1':{" + video.efatx() + "}}");
+
+            api.post(out + "/stream?rate=2&format=v210", Ffmpeg.bytes(picture + "v210 -"))
+                    .expect(200);
+
+            assertPassed(sdk);
+            assertFile("stream1", Ffmpeg.bytes(picture + "bitpacked -"));
+        }
+    }
+
+    @Test
+    void anSdkTransmittersTimestampsShowItsGapsAndItsEnd() throws IOException {
+        // It stamps each frame with the time at which it is due: here one frame in five of the rate that it declares.
+        Lane video = new Lane(
+                1,
+                64 * 36 * 2,
+                "",
+                "--avm_video 02.00 64 36 YCbCr-4:2:2 Unused 8bit 10 1 BT709 false false SDR NARROW 1 1 0 0 0 0",
+                "");
+        Files.write(folder.resolve("stream1"), video.bytes());
+        int port = api.receiver("in", "");
+
+        try (Program sdk = transmitter(port, FRAMES, "AVM" + streams(List.of(video), "--file_read"))) {
+            assertPassed(sdk);
+        }
+
+        eventually()
+                .untilAsserted(() -> assertThat(api.get(RECEIVER)
+                                .json()
+                                .getJsonObject("streams")
+                                .getJsonObject("1")
+                                .getMap())
+                        .containsEntry("payloads", FRAMES)
+                        .containsEntry("gaps", FRAMES - 1)
+                        .containsEntry("missing", 4 * (FRAMES - 1))
+                        .containsEntry("idle", true));
     }
 
     @Test

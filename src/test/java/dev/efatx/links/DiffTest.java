@@ -169,6 +169,8 @@ class DiffTest {
                 1_000_000,
                 "counters/port_rcv_packets",
                 1_000_000,
+                "counters/link_downed",
+                0,
                 "hw_counters/req_cqe_flush_error",
                 7);
         rises.forEach((file, _) -> tree.rdma("d/ports/1/" + file, 0));

@@ -330,19 +330,23 @@ class StreamsTest {
         List<Received> all = sdk.await(9);
 
         long origin = all.getFirst().timestamp();
+        Rate grid = new Rate(60_000, 1001);
+        long second = grid.nanosAt(grid.nearest(origin) + 1) - origin;
+        long third = grid.nanosAt(grid.nearest(origin) + 2) - origin;
+        assertThat(second).isBetween(16_683_333L, 16_683_334L);
         assertThat(all.stream()
                         .map(payload ->
                                 payload.stream() + " " + payload.body().length + " " + (payload.timestamp() - origin)))
                 .containsExactlyInAnyOrder(
                         "1 23040 0",
-                        "1 23040 16683333",
-                        "1 23040 33366666",
+                        "1 23040 " + second,
+                        "1 23040 " + third,
                         "2 5760 0",
                         "2 5760 20000000",
                         "2 5760 40000000",
                         "3 4 0",
-                        "3 4 16683333",
-                        "3 4 33366666");
+                        "3 4 " + second,
+                        "3 4 " + third);
     }
 
     @Test

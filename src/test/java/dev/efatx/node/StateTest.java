@@ -30,7 +30,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class StateTest {
-    private static final Path VERSION_1 = Path.of("src/test/resources/state/version-1/state.json");
+    private static final Path VERSION_1 = Path.of("src/test/resources/version-1/state.json");
 
     private final int nobody = Samples.freeUdpPort();
 
@@ -96,6 +96,32 @@ class StateTest {
                     .isEqualTo("stopped");
         }
         assertThat(file).hasContent(sample);
+    }
+
+    @Test
+    void aPatchOutlastsARestart() {
+        try (LocalService service = start()) {
+            Api api = service.api();
+            api.receiver("r", "");
+            api.patch("/v1/receivers/r", "{'file':'" + folder.resolve("next") + "'}")
+                    .expect(200);
+            api.patch(api.endpoint("e", nobody, ""), "{'destinations':{'backup':{'remote':'127.0.0.1:9'}}}")
+                    .expect(200);
+            api.patch("/v1/endpoints/e", "{'queueSize':'1MiB'}").refused(409, "needs-replace");
+        }
+
+        try (LocalService service = start()) {
+            JsonObject endpoint = service.api().get("/v1/endpoints/e").json();
+            assertThat(endpoint.getJsonObject("destinations").fieldNames())
+                    .containsExactlyInAnyOrder("default", "backup");
+            assertThat(endpoint.getJsonObject("spec").getInteger("queueSize")).isEqualTo(64 << 20);
+            assertThat(service.api()
+                            .get("/v1/receivers/r")
+                            .json()
+                            .getJsonObject("spec")
+                            .getString("file"))
+                    .endsWith("next");
+        }
     }
 
     @Test

@@ -179,7 +179,7 @@ class OperationTest {
                 "-rnm",
                 "sh",
                 "-c",
-                "ip link add near type veth peer name far index 4711 && mount -t sysfs none /sys && exec \"$@\"",
+                "ip link add far index 4711 type veth peer name near && mount -t sysfs none /sys && exec \"$@\"",
                 "-"));
         command.addAll(Program.efatxCommand(List.of(), "links", "stats", "near", "--json"));
 

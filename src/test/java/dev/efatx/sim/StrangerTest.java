@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.efatx.core.Address;
 import dev.efatx.fabric.Provider;
 import dev.efatx.sim.Transmitter.Sent;
+import dev.efatx.tx.queue.Result;
 import dev.efatx.wire.Command;
 import dev.efatx.wire.DataAddress;
 import dev.efatx.wire.Datagram;
@@ -14,8 +15,10 @@ import dev.efatx.wire.Version;
 import io.vertx.core.json.JsonObject;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.function.BiConsumer;
 import org.junit.jupiter.api.Test;
 
 /** Datagrams that pass the parser, with fields and in an order that no transmitter would use. */
@@ -47,6 +50,45 @@ class StrangerTest {
         assertThat(transmitter.sent).allMatch(Sent::isDelivered);
         assertThat(scene.stats(transmitter).getLong("resets")).isZero();
         scene.finish();
+    }
+
+    @Test
+    void anAcknowledgementOfPayloadsThatWereNeverSentEndsTheConnectionAndDeliversNothing() {
+        Transmitter transmitter = scene.connected(new JsonObject());
+        scene.sinkStuckUntil = scene.world.now() + 1000 * World.MILLIS;
+        Map<Address, BiConsumer<Address, byte[]>> honest = Map.copyOf(scene.world.ports);
+        scene.world.ports.replaceAll((_, port) -> (from, bytes) ->
+                port.accept(from, boastful(Datagram.decode(bytes)).encode()));
+
+        Result result = scene.await(transmitter.send(100, true).upload().outcome());
+
+        assertThat(result.cause()).isEqualTo("connection-lost");
+        assertThat(result.detail()).contains("acknowledged payloads that were never sent");
+        scene.world.ports.putAll(honest);
+        scene.finish();
+    }
+
+    private static Datagram boastful(Datagram honest) {
+        Extension block = honest.extension();
+        return block == null || !(block.message() instanceof Message.Status status)
+                ? honest
+                : new Datagram(
+                        honest.version(),
+                        honest.senderIp(),
+                        honest.address(),
+                        honest.controlPort(),
+                        honest.number(),
+                        honest.body(),
+                        new Extension(
+                                block.transmitter(),
+                                block.epoch(),
+                                new Message.Status(
+                                        status.token(),
+                                        status.delivered() + 2,
+                                        status.granted(),
+                                        status.progress(),
+                                        status.reclaim(),
+                                        status.reading())));
     }
 
     private Datagram nonsense() {

@@ -39,6 +39,7 @@ public final class Faults {
     private volatile CompletableFuture<Boolean> closesMayEnd = CompletableFuture.completedFuture(true);
     private volatile Wire wire = Wire.CARRIES;
     private volatile boolean backsOff;
+    private volatile boolean receiversHang;
 
     /** The text that the provider gives for one of its error numbers. */
     public static String text(int errno) {
@@ -67,6 +68,12 @@ public final class Faults {
     /** Makes every close of a transmitter's channel block until {@link #releaseCloses}. */
     public void hangCloses() {
         closesMayEnd = new CompletableFuture<>();
+    }
+
+    /** The same for a receiver's channel, and not for a transmitter's. */
+    public void hangReceiversCloses() {
+        receiversHang = true;
+        hangCloses();
     }
 
     public void releaseCloses() {
@@ -100,9 +107,9 @@ public final class Faults {
         return backsOff;
     }
 
-    void passClose() {
+    void passClose(boolean transmits) {
         CompletableFuture<Boolean> gate = closesMayEnd;
-        if (!gate.isDone()) {
+        if (!gate.isDone() && transmits != receiversHang) {
             hanging.incrementAndGet();
             gate.join();
             hanging.decrementAndGet();

@@ -210,9 +210,7 @@ final class StrictChannel implements Channel {
             closed = true;
             transmits = connected;
         }
-        if (transmits) {
-            faults.passClose();
-        }
+        faults.passClose(transmits);
         synchronized (this) {
             try {
                 // The device may read until this call returns.

@@ -148,12 +148,10 @@ class ChangesTest extends Channels {
         String endpoint = connected("e", recorder("r"), PICTURE);
         List<RawRequest> files = new ArrayList<>();
         for (int file = 0; file < 3; file++) {
-            files.add(RawRequest.sized(api, endpoint + "/stream?whenBusy=wait", 10 * FRAME)
+            files.add(RawRequest.welcomed(api, endpoint + "/stream?whenBusy=wait", 10 * FRAME)
                     .send(frames(10 * file, 10), 0, 10 * FRAME - 1));
-            // The service has read that head by the time that it has answered two later ones.
-            api.post(endpoint + "/stream", frames(0, 1)).refused(409, "stream-busy", "whenBusy");
-            api.get(endpoint);
         }
+        api.post(endpoint + "/stream", frames(0, 1)).refused(409, "stream-busy", "whenBusy");
 
         for (int file = 2; file >= 0; file--) {
             files.get(file).send(frames(10 * file, 10), 10 * FRAME - 1, 10 * FRAME);

@@ -203,6 +203,25 @@ class FabricFaultsTest extends Rig {
     }
 
     @Test
+    void aReceiverRefusesTransmittersAfterEightClosesThatHang() {
+        String endpoint = pair("");
+        faults.hangReceiversCloses();
+
+        for (int hung = 1; hung <= 8; hung++) {
+            api.awaitState(endpoint, "connected");
+            api.post(endpoint + "/reset").expect(200);
+            int expected = hung;
+            eventually().until(() -> faults.hangingCloses() == expected);
+        }
+
+        assertThat(awaitError("endpoints/e", "refused").getString("detail")).contains("8 earlier connections");
+        assertThat(faults.hangingCloses()).isEqualTo(8);
+        faults.releaseCloses();
+        api.awaitState(endpoint, "connected");
+        deliver(endpoint, new byte[1]);
+    }
+
+    @Test
     void aRegionStaysInFlightUntilAHangingCloseReturns() throws IOException {
         Path file = Files.write(folder.resolve("shared"), bytes(1, 400_000));
         api.put("/v1/regions/g", "{'path':'" + file + "'}").expect(201);

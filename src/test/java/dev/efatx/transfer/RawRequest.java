@@ -30,6 +30,14 @@ final class RawRequest implements AutoCloseable {
         return new RawRequest(api, "POST " + path, "Content-Length: " + length + "\r\n");
     }
 
+    /** One that the service has taken on, and whose body it has asked for. */
+    static RawRequest welcomed(Api api, String path, long length) throws IOException {
+        RawRequest request =
+                new RawRequest(api, "POST " + path, "Content-Length: " + length + "\r\nExpect: 100-continue\r\n");
+        assertThat(request.head()).startsWith("HTTP/1.1 100");
+        return request;
+    }
+
     static RawRequest chunked(Api api, String path) throws IOException {
         return new RawRequest(api, "POST " + path, "Transfer-Encoding: chunked\r\n");
     }
