@@ -13,6 +13,7 @@ import dev.efatx.testing.Samples;
 import dev.efatx.testing.Settings;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
+import io.vertx.core.json.pointer.JsonPointer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -65,14 +66,14 @@ class FirstReleaseTest {
     @Test
     void everyRouteParameterAnswerFieldAndChoiceIsStillDescribed() throws IOException {
         Path today = Path.of("src/main/resources/dev/efatx/openapi/openapi.yaml");
-        List<String> promised = leaves("", document("openapi.yaml")).stream()
+        List<String> promised = routes(document("openapi.yaml")).stream()
                 .filter(leaf -> !leaf.matches("(?s)[^=]*/(description|summary)=.*"))
                 // An endpoint may have destinations in place of that.
-                .filter(leaf -> !leaf.equals("/components/schemas/EndpointSpec/required=remote"))
+                .filter(leaf -> !leaf.endsWith("/required=remote"))
                 .toList();
-
+        Set<String> described = Set.copyOf(routes(Documents.yaml(Files.readAllBytes(today), "it")));
         assertThat(promised).hasSizeGreaterThan(1000);
-        assertThat(leaves("", Documents.yaml(Files.readAllBytes(today), "it"))).containsAll(promised);
+        assertThat(promised).filteredOn(leaf -> !described.contains(leaf)).isEmpty();
     }
 
     @Test
@@ -133,15 +134,35 @@ class FirstReleaseTest {
         return Documents.yaml(Files.readAllBytes(KEPT.resolve(file)), file);
     }
 
+    /** The leaves of a description's routes. The names of its components are no promise, so each is put in place. */
+    private static List<String> routes(JsonObject description) {
+        return leaves("", description.getJsonObject("paths"), description);
+    }
+
+    private static List<String> leaves(String path, JsonObject document) {
+        return leaves(path, document, document);
+    }
+
     /** Each value with its path. A list counts as a set, since it may have grown. */
-    private static List<String> leaves(String path, Object value) {
+    private static List<String> leaves(String path, Object value, JsonObject root) {
         return switch (value) {
             case JsonObject object ->
                 object.stream()
-                        .flatMap(entry -> leaves(path + "/" + entry.getKey(), entry.getValue()).stream())
+                        .flatMap(entry -> entry.getKey().equals("$ref")
+                                ? leaves(
+                                        path,
+                                        JsonPointer.from(entry.getValue()
+                                                        .toString()
+                                                        .substring(1))
+                                                .queryJson(root),
+                                        root)
+                                        .stream()
+                                : leaves(path + "/" + entry.getKey(), entry.getValue(), root).stream())
                         .toList();
             case JsonArray array ->
-                array.stream().flatMap(item -> leaves(path, item).stream()).toList();
+                array.stream()
+                        .flatMap(item -> leaves(path, item, root).stream())
+                        .toList();
             case null, default -> List.of(path + "=" + value);
         };
     }

@@ -138,8 +138,9 @@ class CdiTestProgramTest {
     void theSdkAcceptsRepackedFramesAndHasFfmpegsOwnPackingOfThem() {
         int port = Samples.freeUdpPort();
         Lane video = lanes("02.00").getFirst();
-        String picture =
-                "-f lavfi -i testsrc2=s=1920x1080 -frames:v " + FRAMES + " -pix_fmt yuv422p10le -f rawvideo -c:v ";
+        // Within v210's range, to which ffmpeg would clip.
+        String picture = "-f lavfi -i testsrc2=s=1920x1080,format=yuv422p10le,limiter=4:1019 -frames:v " + FRAMES
+                + " -f rawvideo -c:v ";
         try (Program sdk = sdk(port, FRAMES, "--rx AVM" + streams(List.of(video), "--file_write"))) {
             String out = api.connected("out", port, "'streams':{'1':{" + video.efatx() + "}}");
 

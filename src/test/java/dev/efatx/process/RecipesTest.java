@@ -71,9 +71,12 @@ class RecipesTest {
     void recordAFilm() throws IOException {
         recipe("Record a film");
 
+        // ffmpeg clips to v210's range as it packs, so the source is what it sent.
+        Ffmpeg.run("-i " + shared.resolve("film.mp4") + " -c:v v210 " + folder.resolve("sent.nut"));
         String frames = " -an -pix_fmt yuv422p10le -f rawvideo -";
         assertThat(Ffmpeg.bytes("-i " + folder.resolve("copy.nut") + frames))
-                .isEqualTo(Ffmpeg.bytes("-i " + shared.resolve("film.mp4") + frames));
+                .hasSize(FRAMES * 96 * 54 * 4)
+                .isEqualTo(Ffmpeg.bytes("-i " + folder.resolve("sent.nut") + frames));
     }
 
     @Test
@@ -152,7 +155,7 @@ class RecipesTest {
 
     @Test
     void theExampleChannelGoesThroughEveryChangeOnAir() throws IOException {
-        String config = local(Files.readString(Path.of("configs/channel.yaml")));
+        String config = local(Files.readString(Path.of("configs/channel.yaml")).replaceAll("(?m)^#.*", ""));
         serve(Documents.yaml(config.getBytes(StandardCharsets.UTF_8), "it"));
         for (String file : List.of("first", "second", "third")) {
             Ffmpeg.run("-i " + shared.resolve("film.mp4") + " -s 1280x720 -r 25 -c:v v210 -c:a pcm_s24le "

@@ -100,7 +100,9 @@ public record Api(int port) {
 
     /** Creates a receiver on any port, with these further fields, and gives the port. */
     public int receiver(String name, String fields) {
-        String listen = put("/v1/receivers/" + name, "{'listen':'127.0.0.1:0'" + more(fields) + "}")
+        String listen = put(
+                        "/v1/receivers/" + name,
+                        "{'listen':'127.0.0.1:" + Samples.freeUdpPort() + "'" + more(fields) + "}")
                 .expect(201)
                 .json()
                 .getString("listen");

@@ -80,7 +80,8 @@ public final class Program implements AutoCloseable {
 
     /** {@code efatx receive} on a port of loopback, 0 for any, once it listens. */
     public static Program receive(int port, Object... arguments) {
-        List<Object> all = new ArrayList<>(List.of("receive", "--listen", "127.0.0.1:" + port));
+        List<Object> all = new ArrayList<>(
+                List.of("receive", "--listen", "127.0.0.1:" + (port == 0 ? Samples.freeUdpPort() : port)));
         all.addAll(List.of(arguments));
         Program receiver = efatx(all.toArray());
         receiver.port();

@@ -14,6 +14,7 @@ import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
@@ -213,9 +214,13 @@ class FabricFaultsTest extends Rig {
             int expected = hung;
             eventually().until(() -> faults.hangingCloses() == expected);
         }
+        // A close counts as hanging once it has taken a second.
+        api.awaitState(endpoint, "connected");
+        eventually().during(Duration.ofSeconds(1)).until(() -> faults.hangingCloses() >= 8);
+        api.post(endpoint + "/reset").expect(200);
 
         assertThat(awaitError("endpoints/e", "refused").getString("detail")).contains("8 earlier connections");
-        assertThat(faults.hangingCloses()).isEqualTo(8);
+        eventually().until(() -> faults.hangingCloses() == 9);
         faults.releaseCloses();
         api.awaitState(endpoint, "connected");
         deliver(endpoint, new byte[1]);

@@ -69,7 +69,10 @@ abstract class Rig {
     int receiver(String fields) {
         String listen = api.put(
                         RECEIVER,
-                        merged("'listen':'127.0.0.1:0','peerTimeout':'50s','file':'" + output() + "'", fields))
+                        merged(
+                                "'listen':'127.0.0.1:" + Samples.freeUdpPort() + "','peerTimeout':'50s','file':'"
+                                        + output() + "'",
+                                fields))
                 .expect(201)
                 .json()
                 .getString("listen");
