@@ -1,5 +1,6 @@
 /**
- * Puts a whole service together from its configuration, and gives embedders their view of it. Any thread may call in.
+ * Puts a whole service together from its configuration: a node, its link sampler, the HTTP server and the cluster. It
+ * also reloads the configuration, the token and the certificate. Any thread may call in.
  */
 @NullMarked
 package dev.efatx.server;
