@@ -1,116 +1,80 @@
-// Every URL is relative, so that the page also works below a prefix of a reverse proxy.
-import {byId, tell} from "./dom.js";
+// Requests to the service. Every URL is relative, so that the page also works below a prefix of a reverse proxy.
+import {askForToken, token} from "./token.js";
 
-const TOKEN = "efatx.token";
-const REQUEST_MILLIS = 15_000;
-// The service writes a keep-alive every 10 seconds.
-const SILENCE_MILLIS = 25_000;
-const HISTORY_MILLIS = 3_600_000;
+const COMMAND_MILLIS = 15_000;
 
-const dialog = byId("token");
-let entered = null;
-
-function askForToken() {
-  entered ??= new Promise(resolve => {
-    const form = dialog.root.querySelector("form");
-    form.reset();
-    tell(dialog.error, sessionStorage.getItem(TOKEN) ? "That token was refused." : "", "bad");
-    // There is nothing to see without it, so Escape does not dismiss the question.
-    dialog.root.onclose = () => entered && !dialog.root.open && dialog.root.showModal();
-    form.onsubmit = event => {
-      event.preventDefault();
-      sessionStorage.setItem(TOKEN, form.elements.token.value.trim());
-      entered = null;
-      dialog.root.close();
-      resolve();
-    };
-    dialog.root.showModal();
-  });
-  return entered;
+/** A request that came to nothing. Its message is for people. */
+export class Problem extends Error {
+  /** @param {string} [code] the API's own, if the service answered */
+  constructor(message, code) {
+    super(message);
+    this.code = code;
+  }
 }
 
-/** Counters have 64 bits, and a number holds 53. */
+/** Counters have 64 bits, and a number holds 53. A reviver is slow, so only a text with such a number gets one. */
 function parse(text) {
+  if (!/:\s*-?\d{16}/.test(text)) return JSON.parse(text);
   return JSON.parse(text, (_, value, context) =>
     typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(context?.source) ? BigInt(context.source) : value);
 }
 
-/** Fetches, asking for the token as often as it takes. Each attempt gets fresh options, since they hold its time limit. */
-async function authorized(path, makeOptions) {
+function noAnswer() {
+  throw new Problem("The service does not answer.");
+}
+
+/** @typedef {{body?: object, headers?: object, millis?: number}} Options `millis` limits the whole exchange */
+
+/**
+ * Fetches, asking for the token as often as it takes.
+ * @param {Options} options
+ * @returns {Promise<Response>} one that succeeded
+ */
+async function send(method, path, {body, headers, millis = COMMAND_MILLIS} = {}) {
   for (;;) {
-    const token = sessionStorage.getItem(TOKEN);
-    const {headers, ...options} = makeOptions();
+    const given = token();
     const response = await fetch(path, {
-      ...options,
+      method,
+      body: body && JSON.stringify(body),
+      headers: {...headers, ...(given && {Authorization: `Bearer ${given}`})},
       cache: "no-store",
-      headers: {...headers, ...(token && {Authorization: `Bearer ${token}`})},
-    }).catch(() => {
-      throw new Error("The service does not answer.");
-    });
+      // Snapshots are freed as the page closes.
+      keepalive: method === "DELETE",
+      signal: AbortSignal.timeout(millis),
+    }).catch(noAnswer);
     if (response.ok) return response;
-    if (response.status !== 401) {
-      const problem = await response.json().catch(() => ({}));
-      throw new Error(problem.detail ?? `The service answered ${response.status}.`);
-    }
-    if (token === sessionStorage.getItem(TOKEN)) await askForToken();
+    const problem = await response.json().catch(() => ({}));
+    if (response.status !== 401) throw new Problem(problem.detail ?? `The service answered ${response.status}.`, problem.code);
+    if (given === token()) await askForToken();
   }
 }
 
-/** Gives the answer's JSON, or throws an error whose message is for people. */
-export async function request(method, path, body) {
-  const response = await authorized(path, () => ({
-    method,
-    body: body && JSON.stringify(body),
-    // Snapshots are freed as the page closes.
-    keepalive: method === "DELETE",
-    signal: AbortSignal.timeout(REQUEST_MILLIS),
-  }));
-  return response.status === 204 ? null : parse(await response.text());
+/**
+ * @param {Options} [options]
+ * @returns {Promise<any>} the answer's JSON
+ * @throws {Problem}
+ */
+export async function request(method, path, options) {
+  const text = await (await send(method, path, options)).text().catch(noAnswer);
+  return text ? parse(text) : null;
 }
 
-export const sleep = millis => new Promise(resolve => setTimeout(resolve, millis));
+/** @param {"endpoints" | "receivers"} kind */
+export const pathOf = (kind, name) => `v1/${kind}/${encodeURIComponent(name)}`;
 
-/** Follows the events of all nodes for ever, from an hour ago. It uses fetch because EventSource cannot send a token. */
-export async function follow({onOpen, onEvent, onLost}) {
-  const since = new Date(Date.now() - HISTORY_MILLIS).toISOString();
-  let lastId = "";
-  for (let failures = 0; ; failures++) {
-    let connection;
-    let watchdog;
-    const expectMore = () => {
-      clearTimeout(watchdog);
-      watchdog = setTimeout(() => connection.abort(), SILENCE_MILLIS);
-    };
-    try {
-      const response = await authorized(`v1/events?since=${since}`, () => {
-        connection = new AbortController();
-        expectMore();
-        return {signal: connection.signal, headers: lastId ? {"Last-Event-ID": lastId} : {}};
-      });
-      failures = 0;
-      onOpen();
-      const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-      const read = () => reader.read().catch(() => ({done: true}));
-      let unfinished = "";
-      let live = false;
-      for (let chunk = await read(); !chunk.done; chunk = await read()) {
-        expectMore();
-        const blocks = (unfinished + chunk.value).split("\n\n");
-        unfinished = blocks.pop();
-        for (const block of blocks) {
-          live ||= block === ": live";
-          const [, id, data] = /^id: (.*)\nevent: .*\ndata: ([^\n]*)$/.exec(block) ?? [];
-          if (!data) continue;
-          lastId = id;
-          onEvent(parse(data), live);
-        }
-      }
-      onLost("The connection to the service broke.");
-    } catch (error) {
-      onLost(error.message);
-    }
-    clearTimeout(watchdog);
-    connection.abort();
-    await sleep(Math.min(500 * 2 ** failures, 4000));
-  }
+/**
+ * @param {string} lastId empty for the whole history
+ * @returns {Promise<{id: string, event: object}[]>} the events of all nodes after that one, oldest first
+ */
+export async function eventsAfter(lastId) {
+  const headers = lastId ? {"Last-Event-ID": lastId} : {};
+  const response = await send("GET", "v1/events?follow=false&since=1970-01-01T00:00:00Z", {headers, millis: 60_000});
+  const text = await response.text().catch(noAnswer);
+  return [...text.matchAll(/(?:^|\n)id: ([^\n]*)\nevent: [^\n]*\ndata: ([^\n]*)/g)].map(([, id, data]) => ({id, event: parse(data)}));
+}
+
+/** @returns {Promise<ImageBitmap | {peakDbfs: number[]}>} a look at the stream's next payload */
+export async function preview(path, stream) {
+  const response = await send("GET", `${path}/preview?stream=${encodeURIComponent(stream)}`, {millis: 4000});
+  return response.headers.get("Content-Type") === "image/png" ? createImageBitmap(await response.blob()) : response.json();
 }

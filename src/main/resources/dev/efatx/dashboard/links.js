@@ -1,73 +1,66 @@
-import {List, byId, exclusively, fromTemplate, show, tell} from "./dom.js";
+// The section of links: each one's verdict, and the counters that move.
+import {List, byId, exclusively, fromTemplate, show, showIf, tell, tint} from "./dom.js";
 import * as format from "./format.js";
-import {byName} from "./model.js";
+import {keepDiffs} from "./snapshots.js";
+import {rank, troubleFirst} from "./store.js";
 
 function row() {
   const slots = fromTemplate("counter");
-  function update({name, port, group, perSecond, fell, delta, marked, guilty}) {
-    slots.root.dataset.tone = guilty ? "bad" : perSecond === 0 && !delta ? "quiet" : "";
-    show(slots.name, port == null ? name : `${name} (port ${port})`);
+  function update(counter) {
+    const {group, perSecond, fell, delta, marked, guilty} = counter;
+    tint(slots.root, guilty ? "bad" : perSecond === 0 && !delta ? "quiet" : "");
+    show(slots.name, format.counterName(counter));
     slots.name.title = group;
     show(slots.rate, fell ? "fell" : format.rate(perSecond));
-    tell(slots.delta, marked ? `${delta > 0 ? "+" : ""}${format.count(delta)}` : "");
+    tell(slots.delta, marked ? format.change(delta) : "");
   }
   return {root: slots.root, update};
 }
 
-function card() {
+function card({view: {name}}) {
   const slots = fromTemplate("link");
   const rows = new List(slots.rows, row);
-  function update({link, counters, markedAt}) {
-    const {name, kind, driver, state, health, findings} = link.view;
-    const marked = Boolean(markedAt && link.mark?.counters);
+  slots.root.setAttribute("aria-label", `Link ${name}`);
+  slots.root.dataset.subject = `links/${name}`;
+  show(slots.name, name);
+  function update({view: {kind, driver, state, health, findings}, counters, mark, since}) {
+    const marked = Boolean(mark?.counters);
     const guilty = new Set(findings.map(finding => finding.name));
-    const problem = link.mark?.problem && `No diff: ${link.mark.problem}`;
-    slots.root.setAttribute("aria-label", `Link ${name}`);
-    show(slots.name, name);
+    const notes = [...findings.map(format.finding), mark?.problem && `No diff: ${mark.problem}`];
+    tint(slots.root, format.tone(health));
     show(slots.health, health, format.tone(health));
-    show(slots.detail, format.joined(kind, driver, state !== "unknown" && state, link.counters().length === 0 && "idle"));
-    tell(slots.findings, [...findings.map(format.finding), problem].filter(Boolean).join("\n"), format.tone(health));
-    slots.findings.className = health === "degraded" ? "notice" : "detail";
-    slots.table.hidden = counters.length === 0;
-    tell(slots.since, marked ? `Since ${format.clock(markedAt)}` : "");
+    show(slots.summary, format.joined(kind, driver, state !== "unknown" && state, counters.length === 0 && "idle"));
+    tell(slots.findings, notes.filter(Boolean).join("\n"), health === "degraded" ? "warn" : "");
+    showIf(slots.table, counters.length > 0);
+    tell(slots.since, marked ? `Since ${format.clock(since)}` : "");
     rows.update(counters.map(counter => ({...counter, marked, guilty: guilty.has(counter.name)})));
   }
   return {root: slots.root, update};
 }
 
-/** The section of links. redraw draws the page again. */
-export function linksSection(redraw) {
+/** @param {import("./cards.js").Page} page */
+export function linksSection({store}) {
   const section = byId("links");
   const list = new List(section.list, card);
-  let node;
+  const toggleDiff = keepDiffs(store);
+  section.mark.onclick = () => exclusively(section.mark, () => toggleDiff(store.shown));
 
-  section.filter.oninput = redraw;
-  section.mark.onclick = () => exclusively(section.mark, async () => {
-    if (node.markedAt) node.clearMark();
-    else await node.setMark();
-    redraw();
-  });
-
-  return shown => {
-    node = shown;
-    const pattern = section.filter.value.trim().toLowerCase();
-    const matches = ({name}) => name.toLowerCase().includes(pattern);
-    const used = new Set([...node.endpoints.values()].map(endpoint => endpoint.view.link));
-    const rank = ({view}) => (view.kind === "rdma" ? 0 : used.has(view.name) ? 1 : view.state === "disabled" ? 3 : 2);
-    const links = byName(node.links)
-      .sort((a, b) => rank(a) - rank(b))
-      .map(link => ({
-        key: link,
-        link,
-        counters: link.counters().filter(counter => matches(link.view) || matches(counter)),
-        markedAt: node.markedAt,
-      }))
-      .filter(({link, counters}) => matches(link.view) || counters.length > 0);
-    list.update(links);
-    section.empty.hidden = node.links.size > 0;
-    section.unmatched.hidden = node.links.size === 0 || links.length > 0;
-    show(section.mark, node.markedAt ? "End the diff" : "Diff from now");
-    section.mark.classList.toggle("primary", Boolean(node.markedAt));
-    node.links.forEach(link => link.updateMark().then(changed => changed && redraw()));
+  return node => {
+    const used = new Set([...node.endpoints.values()].flatMap(({view}) => Object.values(view.destinations).map(({link}) => link)));
+    const interest = ({kind, name, state}) => (kind === "rdma" ? 0 : used.has(name) ? 1 : state === "disabled" ? 3 : 2);
+    const items = troubleFirst(node.links)
+      .sort(({view: a}, {view: b}) => rank(a.health) - rank(b.health) || interest(a) - interest(b))
+      .map(link => {
+        const {view} = link;
+        const mark = node.diff?.marks.get(view.name);
+        const counters = link.counters(mark?.counters).filter(counter => store.matches(view.name, view.health, counter.name));
+        return {key: link, view, counters, mark, since: node.diff?.since};
+      })
+      .filter(({view, counters}) => counters.length > 0 || store.matches(view.name, view.health));
+    list.update(items);
+    show(section.count, items.length < node.links.size ? `${items.length} of ${node.links.size}` : String(items.length));
+    showIf(section.empty, node.links.size === 0);
+    show(section.mark, node.diff ? "End the diff" : "Diff from now");
+    section.mark.classList.toggle("primary", Boolean(node.diff));
   };
 }

@@ -1,104 +1,74 @@
-import {follow, request, sleep} from "./api.js";
-import {byId, show, tell} from "./dom.js";
+// Joins the parts: the poller feeds the store, and each change of the store is drawn.
+import {ignoreRepeatedPresses, showIf} from "./dom.js";
+import {editor} from "./editor.js";
 import {endpointsSection} from "./endpoints.js";
+import {eventsSection} from "./events.js";
+import * as format from "./format.js";
+import {freshness, header} from "./header.js";
 import {linksSection} from "./links.js";
-import {FleetNode} from "./model.js";
-import {activitySection, nodesBar, summary} from "./overview.js";
+import {startPolling} from "./poller.js";
 import {receiversSection} from "./receivers.js";
+import {Store} from "./store.js";
+import {allTroubles, troublesSection} from "./troubles.js";
 
-const REFRESH_MILLIS = 2000;
+const TICK_MILLIS = 250;
 
-const nodes = new Map();
-const connection = {opened: false, problem: ""};
+const store = new Store();
+const refresh = startPolling(store);
+/** @type {import("./cards.js").Page} */
+const page = {store, refresh, edit: editor(refresh)};
+const drawHeader = header(store);
+const drawTroubles = troublesSection(store, reveal);
+const sections = [endpointsSection, receiversSection, linksSection, eventsSection].map(section => section(page));
 const content = document.getElementById("content");
-const elsewhere = byId("elsewhere");
-const drawNodes = nodesBar();
-const sections = [summary(), endpointsSection(refreshShown), linksSection(redraw), receiversSection(), activitySection()];
-let ownName = null;
-let drawing = false;
-
-function nodeNamed(name) {
-  if (!nodes.has(name)) nodes.set(name, new FleetNode(name));
-  return nodes.get(name);
-}
-
-/** The node that the URL's fragment names, or else this one; null until this one has told its name. */
-const shown = () => ownName && nodeNamed(location.hash.slice(1) || ownName);
-
-/** Draws once for any number of events, and not at all in a hidden tab. */
-function redraw() {
-  if (drawing) return;
-  drawing = true;
-  requestAnimationFrame(() => {
-    drawing = false;
-    draw();
-  });
-}
+let frame = 0;
+let drawnFreshness = "";
 
 function draw() {
-  const node = shown();
-  const [state, tone] = connection.problem ? ["reconnecting", "bad"] : connection.opened ? ["live", "good"] : ["connecting", ""];
-  const problem = connection.problem ? `${connection.problem} Trying again…` : (node?.problem ?? "");
-  show(document.getElementById("connection"), state, tone);
-  tell(document.getElementById("problem"), problem, "bad");
-  if (!node) return;
-  document.title = `${node.name} · efatx`;
-  drawNodes([...nodes.values()], node);
-  elsewhere.root.hidden = !node.present || node.member.self;
-  // Whoever reaches the cluster's ports can claim any URL, such as a script.
-  elsewhere.url.hidden = !/^https?:\/\//.test(node.member?.url);
-  elsewhere.url.href = elsewhere.url.hidden ? "" : node.member.url;
-  content.hidden = !node.loaded;
-  content.classList.toggle("stale", Boolean(problem));
-  sections.forEach(section => section(node));
+  cancelAnimationFrame(frame);
+  frame = 0;
+  const node = store.shown;
+  const {word, message} = freshness(store);
+  const troubles = allTroubles(store);
+  drawnFreshness = word + message;
+  drawHeader(troubles);
+  drawTroubles(troubles, word === "live");
+  showIf(content, node?.readAt);
+  content.classList.toggle("stale", word !== "live");
+  if (node) sections.forEach(section => section(node));
 }
 
-async function refreshShown() {
-  await shown()?.refresh();
-  redraw();
+/** A hidden tab gets no frames, so it draws nothing but its title. */
+function onChange() {
+  const {word} = freshness(store);
+  const troubles = allTroubles(store).length;
+  document.title = format.joined(word !== "live" && word, troubles > 0 && `${troubles} in trouble`, store.shown?.name, "efatx");
+  frame ||= requestAnimationFrame(draw);
 }
 
-async function refreshMembers() {
-  const members = await request("GET", "v1/nodes");
-  nodes.forEach(node => (node.present = false));
-  for (const member of members) Object.assign(nodeNamed(member.name), {member, present: true});
-  ownName = members.find(member => member.self).name;
+function reveal(node, subject) {
+  location.hash = encodeURIComponent(node);
+  store.choose(node);
+  store.setFilter("");
+  draw();
+  const card = content.querySelector(`[data-subject="${CSS.escape(subject)}"]`);
+  card?.scrollIntoView();
+  card?.focus({preventScroll: true});
 }
 
-/** Each round reads the node that is shown and one other, so that a large fleet costs no more than a small one. */
-async function keepRefreshing() {
-  for (let round = 0; ; round++) {
-    try {
-      await refreshMembers();
-      const others = [...nodes.values()].filter(node => node.present && node !== shown());
-      others[round % others.length]?.refresh().then(redraw);
-      await refreshShown();
-    } catch (error) {
-      if (shown()) shown().problem = error.message;
-    }
-    redraw();
-    await sleep(REFRESH_MILLIS);
-  }
-}
+const chooseByUrl = () => store.choose(location.hash.slice(1));
 
+ignoreRepeatedPresses();
+store.subscribe(onChange);
+chooseByUrl();
 addEventListener("hashchange", () => {
-  redraw();
-  refreshShown();
+  chooseByUrl();
+  refresh();
 });
-addEventListener("pagehide", () => nodes.forEach(node => node.clearMark()));
-
-keepRefreshing();
-follow({
-  onOpen() {
-    Object.assign(connection, {opened: true, problem: ""});
-    refreshShown();
-  },
-  onEvent(event, live) {
-    nodeNamed(event.node).take(event, live);
-    redraw();
-  },
-  onLost(problem) {
-    connection.problem = problem;
-    redraw();
-  },
-});
+// A browser slows the timers of a hidden tab.
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
+// Figures go stale when nothing happens, which no change of the store announces.
+setInterval(() => {
+  const {word, message} = freshness(store);
+  if (!document.hidden && word + message !== drawnFreshness) onChange();
+}, TICK_MILLIS);
