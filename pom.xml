@@ -15,6 +15,8 @@
     <vertx.version>5.2.3</vertx.version>
     <jmh.version>1.37</jmh.version>
     <test.excluded>efa</test.excluded>
+    <test.forks>3</test.forks>
+    <test.startCache>false</test.startCache>
     <test.jvm>--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -Xmx1g</test.jvm>
   </properties>
 
@@ -217,6 +219,11 @@
         <configuration>
           <argLine>${test.jvm}</argLine>
           <excludedGroups>${test.excluded}</excludedGroups>
+          <!-- Most tests wait for a peer or a timeout, so several classes run at once. -->
+          <forkCount>${test.forks}</forkCount>
+          <systemPropertyVariables>
+            <efatx.startCache>${test.startCache}</efatx.startCache>
+          </systemPropertyVariables>
         </configuration>
       </plugin>
       <plugin>
@@ -392,6 +399,13 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <profile>
+      <id>whole-run</id>
+      <activation><property><name>!test</name></property></activation>
+      <properties>
+        <test.startCache>true</test.startCache>
+      </properties>
     </profile>
     <!-- bin/test-efa uses this for the tests that need the software EFA device, and those of any transport. -->
     <profile>

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** A child process whose output is kept in files. Closing it kills it. */
 public final class Program implements AutoCloseable {
@@ -66,6 +67,11 @@ public final class Program implements AutoCloseable {
 
     /** A JVM with the launcher's options that starts quickly, unless the options given say otherwise. */
     public static List<String> javaCommand(List<String> jvmOptions, String mainClass, Object... arguments) {
+        return java(
+                Stream.concat(jvmOptions.stream(), StartCache.OPTIONS.stream()).toList(), mainClass, arguments);
+    }
+
+    static List<String> java(List<String> jvmOptions, String mainClass, Object... arguments) {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "@" + Path.of("bin/jvm.options").toAbsolutePath(),
@@ -73,7 +79,7 @@ public final class Program implements AutoCloseable {
                 "-XX:+UseSerialGC",
                 "-Xmx256m"));
         command.addAll(jvmOptions);
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), mainClass));
+        command.add(mainClass);
         command.addAll(texts(arguments));
         return command;
     }

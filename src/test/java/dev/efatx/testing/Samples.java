@@ -42,7 +42,7 @@ public final class Samples {
             try (DatagramSocket unused = new DatagramSocket(port, InetAddress.getLoopbackAddress())) {
                 return port;
             } catch (IOException inUse) {
-                continue;
+                // The next may be free.
             }
         }
         throw new IllegalStateException("every UDP port of this JVM's block is in use");
@@ -54,7 +54,7 @@ public final class Samples {
             try {
                 return new ServerSocket(first, 1, InetAddress.getLoopbackAddress());
             } catch (IOException taken) {
-                continue;
+                // Another test's JVM holds it.
             }
         }
         throw new IllegalStateException("every block of ports is taken");
