@@ -54,7 +54,7 @@ final class ReceiveCommand implements Callable<Integer> {
     @Option(
             names = "--format",
             paramLabel = "F",
-            description = "What to write: cdi (the default), nut, wav, records, or a pixel or sample format.")
+            description = "What to write: cdi (the default), nut, wav, records, json, or a pixel or sample format.")
     private @Nullable String format;
 
     @Option(names = "--once", description = "Stop when the first transmitter has left: with 0 after a goodbye, else 1.")

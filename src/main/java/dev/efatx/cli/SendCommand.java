@@ -49,7 +49,7 @@ final class SendCommand implements Callable<Integer> {
             names = "--format",
             paramLabel = "F",
             defaultValue = "cdi",
-            description = "What the input is: cdi (the default), nut, wav, records, or a pixel or sample format.")
+            description = "What the input is: cdi (the default), nut, wav, records, json, or a pixel or sample format.")
     private String format;
 
     @Option(

@@ -78,6 +78,7 @@ final class Receiver implements Agent, Session.Owner, Outputs.Owner {
     private final Promise<Boolean> firstLeft = Promise.promise();
     private volatile Offers offers;
     private @Nullable Fault lastError;
+    private @Nullable Fault sinkError;
     private long closeAt = NEVER;
     private long retryAt = NEVER;
     private long usedAt;
@@ -224,6 +225,7 @@ final class Receiver implements Agent, Session.Owner, Outputs.Owner {
     @Override
     public void report(Fault fault) {
         lastError = fault;
+        sinkError = fault.code().equals("sink") ? fault : sinkError;
         recentUntil = host.now() + TimeUnit.SECONDS.toNanos(30);
         parts.onFault().accept(fault);
     }
@@ -342,17 +344,11 @@ final class Receiver implements Agent, Session.Owner, Outputs.Owner {
     }
 
     JsonObject toJson() {
-        Fault recent = host.now() < recentUntil ? lastError : null;
+        boolean failing = sinkError != null && outputs.stats().lastFailed();
+        Fault recent = host.now() >= recentUntil ? null : failing ? sinkError : lastError;
         return new JsonObject()
                 .put("name", parts.name())
-                .put(
-                        "health",
-                        recent == null
-                                ? "ok"
-                                : recent.code().equals("sink")
-                                                && outputs.stats().lastFailed()
-                                        ? "failing"
-                                        : "degraded")
+                .put("health", recent == null ? "ok" : failing ? "failing" : "degraded")
                 .put("healthReason", recent == null ? null : recent.describe())
                 .put("spec", spec().toJson())
                 .put("listen", address().toString())

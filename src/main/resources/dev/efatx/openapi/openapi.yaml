@@ -5,7 +5,7 @@ info:
   description: |
     Streams payloads over AWS's Elastic Fabric Adapter in the CDI protocol, and reads link counters.
 
-    - Every accepted payload ends in exactly one outcome, in the order accepted.
+    - Every accepted payload ends in exactly one outcome, in the order accepted; only a dropped one fails at once.
     - A refusal is `application/problem+json`, with a stable `code` and a `detail` that names cause and remedy.
       An unknown field or query parameter is refused by name.
     - `Content-Type` never changes a result. A JSON body has at most 256 KiB and 32 levels, and its numbers may be quoted.
@@ -1103,7 +1103,8 @@ components:
     Events:
       description: >
         Server-sent events, named by type. The data of each is a JSON object with `type`, `time` and `node`, beside
-        the fields of a Diff, an Endpoint, a Receiver or a Fault.
+        the fields of a Diff, an Endpoint, a Receiver or a Fault. `endpoints.state` also has `deleted`, and the
+        `destination` that changed.
       content:
         text/event-stream:
           schema: {type: string}
@@ -1509,7 +1510,7 @@ components:
             bufferedBytes: {type: integer}
             readers: {type: integer}
             missedByReaders: {type: integer}
-            filtered: {type: integer, description: "Payloads that the receiver's `stream` left out of its output."}
+            filtered: {type: integer, description: "Payloads that the receiver's `stream` or `format` left out of its output."}
 
     RegionSpec:
       type: object

@@ -283,6 +283,15 @@ class ReadersTest extends Channels {
         }
 
         api.post(endpoint + "/payloads", frames(1, 1)).refused(502, "payload-failed", "Broken pipe");
+
+        eventually()
+                .until(() -> api.get(RECEIVER)
+                        .json()
+                        .getJsonObject("lastError")
+                        .getString("code")
+                        .equals("idle"));
+        assertThat(api.get(RECEIVER).json().getString("health")).isEqualTo("failing");
+        assertThat(api.get(RECEIVER).json().getString("healthReason")).contains("Broken pipe");
     }
 
     @Test
