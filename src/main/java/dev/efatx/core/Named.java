@@ -35,8 +35,9 @@ public abstract class Named<T> {
     }
 
     public final T get(String name) {
-        T found = byName.get(Values.name(name));
+        T found = byName.get(name);
         if (found == null) {
+            Values.name(name);
             throw Problem.NOT_FOUND.because(
                     "no " + kind + " " + Values.quote(name) + ": create it with PUT /v1/" + kind + "s/" + name);
         }

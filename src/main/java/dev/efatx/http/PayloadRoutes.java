@@ -119,13 +119,13 @@ public final class PayloadRoutes {
         Valve valve = new Valve(request);
         writer.onDrain(_ -> valve.set(true));
         Dispatcher.welcomeBody(request);
-        request.handler(chunk -> {
-                    upload.write(chunk);
-                    if (writer.isFull()) {
-                        valve.set(false);
-                    }
-                })
-                .exceptionHandler(_ -> upload.breakOff())
+        BodyTap.take(request, chunk -> {
+            upload.write(chunk);
+            if (writer.isFull()) {
+                valve.set(false);
+            }
+        });
+        request.exceptionHandler(_ -> upload.breakOff())
                 .endHandler(_ -> {
                     upload.end();
                     valve.set(true);

@@ -6,6 +6,7 @@ import dev.efatx.config.ServiceConfig;
 import dev.efatx.core.Address;
 import dev.efatx.core.Problem;
 import dev.efatx.http.Answer;
+import dev.efatx.http.BodyTap;
 import dev.efatx.http.DashboardRoutes;
 import dev.efatx.http.Dispatcher;
 import dev.efatx.http.EndpointRoutes;
@@ -42,8 +43,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The route table, the HTTP server that serves it if there is one, and the cluster that may ask it too. */
 final class HttpVerticle extends VerticleBase {
-    /** Fewer, larger chunks mean fewer hand-offs to an endpoint's thread. */
-    private static final int CHUNK_BYTES = 256 * 1024;
 
     private final ServiceConfig config;
     private final Node node;
@@ -145,7 +144,7 @@ final class HttpVerticle extends VerticleBase {
         HttpServerOptions options = new HttpServerOptions()
                 // Back-pressure works on the socket, which HTTP/2 would share between uploads.
                 .setHttp2ClearTextEnabled(false)
-                .setMaxChunkSize(CHUNK_BYTES)
+                .setMaxChunkSize(BodyTap.CHUNK_BYTES)
                 .setPerFrameWebSocketCompressionSupported(false)
                 .setPerMessageWebSocketCompressionSupported(false);
         if (secrets.tls() != null) {
@@ -153,8 +152,10 @@ final class HttpVerticle extends VerticleBase {
         }
         guard = new Guard(http, secrets.token());
         HttpServer server = vertx.createHttpServer(options)
-                .connectionHandler(connection ->
-                        IdleWatch.install(connection, config.limits().idleTimeout()))
+                .connectionHandler(connection -> {
+                    IdleWatch.install(connection, config.limits().idleTimeout());
+                    BodyTap.install(connection);
+                })
                 .requestHandler(Dispatcher.router(
                         vertx,
                         routes,
