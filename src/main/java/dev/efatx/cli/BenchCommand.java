@@ -71,7 +71,7 @@ final class BenchCommand implements Callable<Integer> {
                         .distinct()
                         .toList();
         System.out.printf(
-                "1080p frames of %d bytes over %s (libfabric %s), checksum %s: medians of %d alternating runs of %s%n",
+                "1080p frames of %d bytes from the built-in source over %s (libfabric %s), checksum %s: medians of %d alternating runs of %s%n",
                 Rig.FRAME,
                 chosen,
                 Libfabric.instance().version(),
@@ -91,11 +91,11 @@ final class BenchCommand implements Callable<Integer> {
                 double gigabits = Rig.FRAME * 8 / 1e9;
                 System.out.printf(
                         Locale.ROOT,
-                        "%7d-byte packets: efatx %s, bare C %s, ratio %.2f%n",
+                        "%7d-byte packets: efatx %s, bare C %s, ratio %s%n",
                         size,
                         results.get(0).describe(gigabits, "Gbit/s"),
                         results.get(1).describe(gigabits, "Gbit/s"),
-                        results.get(0).median() / results.get(1).median());
+                        results.get(0).over(results.get(1)).describeRatio());
             }
         }
         return 0;

@@ -8,11 +8,8 @@ import io.aeron.driver.MediaDriver;
 import io.aeron.driver.ThreadingMode;
 import io.aeron.logbuffer.FragmentHandler;
 import io.aeron.logbuffer.FrameDescriptor;
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStreamReader;
 import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.agrona.concurrent.AgentInvoker;
@@ -20,11 +17,9 @@ import org.agrona.concurrent.UnsafeBuffer;
 
 /**
  * One end of an Aeron stream over UDP on loopback: {@code send|receive PORT MTU}. One thread runs both the client and
- * its media driver, so each end has one core. For each line {@code SIZE MILLIS} on standard input it runs that long,
- * and prints the messages a second that it counted after a warm-up. Like efatx's, the receiver copies nothing.
+ * its media driver, so each end has one core. It is a {@link Peer}. Like efatx's, the receiver copies nothing.
  */
 public final class AeronPeer {
-    private static final long WARM_UP_NANOS = 500_000_000;
 
     private static long received;
 
@@ -61,19 +56,13 @@ public final class AeronPeer {
             ExclusivePublication publication =
                     arguments[0].equals("send") ? aeron.addExclusivePublication(channel, 1) : null;
             Subscription subscription = publication == null ? aeron.addSubscription(channel, 1) : null;
-            BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
-            System.out.println("ready");
-            for (String line = commands.readLine(); line != null; line = commands.readLine()) {
-                int size = Integer.parseInt(line.substring(0, line.indexOf(' ')));
-                long nanos = Long.parseLong(line.substring(line.indexOf(' ') + 1)) * 1_000_000;
-                System.out.println(run(
-                        driver.sharedAgentInvoker(),
-                        aeron.conductorAgentInvoker(),
-                        publication,
-                        subscription,
-                        size,
-                        nanos));
-            }
+            Peer.serve((size, length) -> run(
+                    driver.sharedAgentInvoker(),
+                    aeron.conductorAgentInvoker(),
+                    publication,
+                    subscription,
+                    size,
+                    length.toNanos()));
         }
     }
 
@@ -87,7 +76,7 @@ public final class AeronPeer {
         UnsafeBuffer message = new UnsafeBuffer(ByteBuffer.allocateDirect(size));
         FragmentHandler count =
                 (_, _, _, header) -> received += (header.flags() & FrameDescriptor.END_FRAG_FLAG) != 0 ? 1 : 0;
-        long from = System.nanoTime() + WARM_UP_NANOS;
+        long from = System.nanoTime() + Peer.WARM_UP.toNanos();
         long before = -1;
         for (long now = System.nanoTime(); now < from + nanos; now = System.nanoTime()) {
             before = before < 0 && now >= from ? received : before;

@@ -1,5 +1,8 @@
 package dev.efatx.bench;
 
+import dev.efatx.cli.bench.ChildService;
+import dev.efatx.fabric.FabricException;
+import dev.efatx.fabric.Provider;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,21 +25,30 @@ public final class Benchmarks {
 
     public static void main(String[] names) throws Exception {
         Map<String, Benchmark> all = new LinkedHashMap<>();
-        all.put("frames", Throughput::frames);
-        all.put("small", Throughput::small);
-        all.put("upload", Throughput::upload);
-        all.put("engine", Throughput::engine);
+        all.put("upload", Callers::upload);
+        all.put("write", Callers::write);
+        all.put("post", Callers::post);
+        all.put("frames", () -> Throughput.frames(Provider.TCP));
+        all.put("destinations", Cost::destinations);
         all.put("latency", Timing::latency);
+        all.put("repack", Repacking::besideFfmpeg);
+        all.put("film", Repacking::film);
+        all.put("engine", Throughput::engine);
         all.put("fairness", Timing::fairness);
-        all.put("pacing", Timing::pacing);
-        all.put("cpu", Cost::cpu);
-        all.put("idle", Idling::run);
-        all.put("scale", Cost::scale);
+        all.put("idle", () -> Idling.run(Provider.TCP));
+        all.put("scale", Scale::run);
+        all.put("efa-frames", Benchmarks::efaFrames);
+        all.put("efa-sdk", Cost::toAnSdkReceiver);
+        all.put("efa-idle", () -> Idling.run(Provider.EFA));
         if (!all.keySet().containsAll(List.of(names))) {
             System.err.println("usage: bin/bench " + all.keySet());
             System.exit(2);
         }
         for (String name : names.length == 0 ? all.keySet() : List.of(names)) {
+            if (name.startsWith("efa-") && System.getenv("SOFT_EFA_DIR") == null) {
+                onTheSoftwareDevice(name);
+                continue;
+            }
             long[] before = cpuTicks();
             all.get(name).run();
             long[] after = cpuTicks();
@@ -47,6 +59,23 @@ public final class Benchmarks {
                     "CPU that the hypervisor withheld during " + name, String.format(Locale.ROOT, "%.1f%%", stolen));
         }
         System.exit(0);
+    }
+
+    private static void efaFrames() throws IOException {
+        Throughput.frames(Provider.EFA);
+        try {
+            Throughput.frames(Provider.EFA_DIRECT);
+        } catch (FabricException absent) {
+            Report.line("On efa-direct", "skipped: " + absent.getMessage());
+        }
+    }
+
+    private static void onTheSoftwareDevice(String name) throws IOException, InterruptedException {
+        ProcessBuilder builder = new ProcessBuilder(ChildService.java(Benchmarks.class.getName(), name));
+        builder.command().addFirst(System.getProperty("efatx.root") + "/bin/with-soft-efa");
+        if (builder.inheritIO().start().waitFor() != 0) {
+            throw new IOException(name + " failed");
+        }
     }
 
     /** The machine's time by kind, up to and including what was stolen from it. */

@@ -6,18 +6,12 @@ import static dev.efatx.bench.Report.RUNS;
 import static dev.efatx.cli.bench.Rig.FRAME;
 
 import dev.efatx.cli.bench.BareC;
-import dev.efatx.cli.bench.ChildService;
 import dev.efatx.cli.bench.Rig;
 import dev.efatx.cli.bench.Series;
+import dev.efatx.fabric.Libfabric;
 import dev.efatx.fabric.Provider;
-import dev.efatx.testing.Program;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
-import java.io.RandomAccessFile;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
@@ -29,86 +23,26 @@ import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
 
-/** How much efatx moves, beside its peers. */
+/** How much the engine moves, from its built-in source. */
 final class Throughput {
-    private static final int LARGEST_MTU = 65_504;
-    private static final int C_PACKET = 256 * 1024;
-    private static final Duration WARM_UP = Duration.ofSeconds(4);
-
     private Throughput() {}
 
-    static void frames() throws IOException {
-        int mtu = bestAeronMtu();
-        try (Rig rig = new Rig(Provider.TCP, new JsonObject());
-                BareC bare = new BareC(Provider.TCP);
-                AeronPair aeron = new AeronPair(mtu)) {
-            JsonObject small = Rig.counter(FRAME).put("checksum", false).put("packetSize", 8961);
-            JsonObject best = Rig.counter(FRAME).put("checksum", false);
-            List.of(small, best, Rig.counter(FRAME)).forEach(spec -> rig.throughput(spec, WARM_UP));
-            aeron.throughput(FRAME, WARM_UP);
-            List<Series> results = Series.alternate(
-                    RUNS,
-                    () -> rig.throughput(small, RUN),
-                    () -> bare.throughput(8961, FRAME, RUN),
-                    () -> rig.throughput(best, RUN),
-                    () -> bare.throughput(C_PACKET, FRAME, RUN),
-                    () -> rig.throughput(Rig.counter(FRAME), RUN),
-                    () -> aeron.throughput(FRAME, RUN));
+    /** Neither side has a checksum, and each sends frames that lie ready in its memory. */
+    static void frames(Provider provider) throws IOException {
+        int packet = Libfabric.instance().describe(provider, null).cdiPacketSize();
+        try (Rig rig = new Rig(provider, new JsonObject());
+                BareC bare = new BareC(provider)) {
+            JsonObject spec = Rig.counter(FRAME).put("checksum", false).put("packetSize", packet);
+            List<Series> results =
+                    Report.measure(() -> rig.throughput(spec, RUN), () -> bare.throughput(packet, FRAME, RUN));
             Report.ratio(
-                    "1080p, 8961-byte packets, no checksum",
+                    "1080p from the built-in source in " + packet + "-byte packets on " + provider
+                            + (provider.isEfa() ? ", on the software device" : ""),
                     results.get(0),
                     "bare C",
                     results.get(1),
                     GIGABITS,
                     "Gbit/s");
-            Report.ratio(
-                    "1080p, best packets, no checksum",
-                    results.get(2),
-                    "bare C at 256 KiB",
-                    results.get(3),
-                    GIGABITS,
-                    "Gbit/s");
-            Report.ratio(
-                    "1080p, best packets, no checksum",
-                    results.get(2),
-                    "Aeron at MTU " + mtu,
-                    results.get(5),
-                    GIGABITS,
-                    "Gbit/s");
-            Report.ratio(
-                    "1080p, every default", results.get(4), "bare C at 256 KiB", results.get(3), GIGABITS, "Gbit/s");
-        }
-    }
-
-    static void small() throws IOException {
-        try (Rig rig = new Rig(Provider.TCP, new JsonObject());
-                AeronPair aeron = new AeronPair(LARGEST_MTU)) {
-            // The first few connections each take paths that make the JIT compile again.
-            Series.alternate(RUNS, () -> rig.throughput(Rig.counter(256), RUN), () -> aeron.throughput(256, RUN));
-            List<Series> results = Series.alternate(
-                    RUNS, () -> rig.throughput(Rig.counter(256), RUN), () -> aeron.throughput(256, RUN));
-            Report.ratio(
-                    "256-byte payloads, every default", results.get(0), "Aeron", results.get(1), 1e-6, "million/s");
-        }
-    }
-
-    static void upload() throws IOException {
-        int frames = 400;
-        Path body = zeros(frames);
-        Process discard = new ProcessBuilder(ChildService.java(DiscardServer.class.getName())).start();
-        try (Rig rig = new Rig(Provider.TCP, new JsonObject())) {
-            String peer = "http://127.0.0.1:"
-                    + discard.inputReader(StandardCharsets.UTF_8).readLine() + "/discard";
-            String stream =
-                    rig.sender().url() + rig.connect("upload", new JsonObject()) + "/stream?payloadSize=" + FRAME;
-            Series.alternate(2, () -> curl(body, stream), () -> curl(body, peer));
-            List<Series> results =
-                    Series.alternate(RUNS, () -> frames / curl(body, stream), () -> frames / curl(body, peer));
-            Report.ratio(
-                    "1080p uploaded by curl", results.get(0), "a server that discards", results.get(1), 1, "frames/s");
-        } finally {
-            discard.destroy();
-            Files.delete(body);
         }
     }
 
@@ -139,34 +73,5 @@ final class Throughput {
                                     .get("gc.alloc.rate.norm")
                                     .getScore()));
         }
-    }
-
-    /** A file of so many frames that takes no memory. */
-    static Path zeros(int frames) throws IOException {
-        Path file = Files.createTempFile(Path.of("/dev/shm"), "efatx-bench-", ".raw");
-        try (RandomAccessFile sparse = new RandomAccessFile(file.toFile(), "rw")) {
-            sparse.setLength((long) frames * FRAME);
-        }
-        return file;
-    }
-
-    /** Uploads a file, and gives the seconds that it took. */
-    static double curl(Path body, String url) {
-        return Double.parseDouble(
-                Program.output("curl", "-sS", "--fail", "-o", "/dev/null", "-w", "%{time_total}", "-T", body, url));
-    }
-
-    private static int bestAeronMtu() throws IOException {
-        int best = 0;
-        double fastest = 0;
-        for (int mtu : List.of(8192, 32_768, LARGEST_MTU)) {
-            try (AeronPair aeron = new AeronPair(mtu)) {
-                aeron.throughput(FRAME, RUN);
-                double rate = aeron.throughput(FRAME, RUN);
-                best = rate > fastest ? mtu : best;
-                fastest = Math.max(fastest, rate);
-            }
-        }
-        return best;
     }
 }

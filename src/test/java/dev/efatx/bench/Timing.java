@@ -1,6 +1,5 @@
 package dev.efatx.bench;
 
-import static dev.efatx.bench.Report.RUN;
 import static dev.efatx.bench.Report.RUNS;
 
 import dev.efatx.cli.bench.BareC;
@@ -80,26 +79,6 @@ final class Timing {
                     "720p30 beside it, deadline one frame",
                     stats.getLong("late") + " late and " + stats.getLong("failed") + " failed of "
                             + stats.getLong("accepted") + ", latency in us " + stats.getJsonObject("latencyMicros"));
-        }
-    }
-
-    static void pacing() throws IOException {
-        try (Rig rig = new Rig(Provider.TCP, new JsonObject())) {
-            String path = rig.connect("paced", bars(1920, 1080, "60000/1001"));
-            Rig.pause(RUN);
-            long before = rig.sender().get(path).getJsonObject("stats").getLong("accepted");
-            long start = System.nanoTime();
-            Rig.pause(Duration.ofMinutes(1));
-            double seconds = (System.nanoTime() - start) / 1e9;
-            JsonObject stats = rig.sender().get(path).getJsonObject("stats");
-            Report.line(
-                    "1080p at 60000/1001",
-                    String.format(
-                            Locale.ROOT,
-                            "%d frames where %.1f were due, pacing error in us %s",
-                            stats.getLong("accepted") - before,
-                            seconds * 60000 / 1001,
-                            stats.getJsonObject("pacingErrorMicros")));
         }
     }
 

@@ -24,21 +24,38 @@ public final class Series {
 
     public void add(double value) {
         values.add(value);
-        Collections.sort(values);
+    }
+
+    /** Each run's result over that of the peer's run beside it. */
+    public Series over(Series peer) {
+        Series ratios = new Series();
+        for (int run = 0; run < values.size(); run++) {
+            ratios.add(values.get(run) / peer.values.get(run));
+        }
+        return ratios;
     }
 
     public double median() {
-        return (values.get((values.size() - 1) / 2) + values.get(values.size() / 2)) / 2;
+        List<Double> sorted = values.stream().sorted().toList();
+        return (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2;
     }
 
     /** The median and the spread, each multiplied by a factor: {@code 6.1 Gbit/s (5.8 to 6.3)}. */
     public String describe(double factor, String unit) {
+        return format("%.1f " + unit.replace("%", "%%") + " (%.1f to %.1f)", factor);
+    }
+
+    /** The same for ratios: {@code 0.94 (0.88 to 1.02)}. */
+    public String describeRatio() {
+        return format("%.2f (%.2f to %.2f)", 1);
+    }
+
+    private String format(String pattern, double factor) {
         return String.format(
                 Locale.ROOT,
-                "%.1f %s (%.1f to %.1f)",
+                pattern,
                 median() * factor,
-                unit,
-                values.getFirst() * factor,
-                values.getLast() * factor);
+                Collections.min(values) * factor,
+                Collections.max(values) * factor);
     }
 }

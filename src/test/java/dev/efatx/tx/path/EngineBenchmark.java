@@ -5,8 +5,10 @@ import dev.efatx.core.Cidr;
 import dev.efatx.core.FileRoots;
 import dev.efatx.fabric.Batch;
 import dev.efatx.fabric.Channel;
+import dev.efatx.fabric.Channel.Registration;
 import dev.efatx.fabric.Completions;
 import dev.efatx.fabric.Libfabric;
+import dev.efatx.fabric.NativeMemory;
 import dev.efatx.fabric.Offer;
 import dev.efatx.fabric.Provider;
 import dev.efatx.loop.Agreement;
@@ -24,7 +26,7 @@ import org.openjdk.jmh.annotations.OperationsPerInvocation;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.State;
 
-/** The transmit engine alone: 1080p frames from the built-in source into 8961-byte packets, over a fabric that does nothing. */
+/** The transmit engine alone: 1080p frames from the built-in source into 8961-byte packets, with their checksum, over a fabric that only copies them. */
 @State(Scope.Thread)
 public class EngineBenchmark {
     private static final int PACKETS = 64_000;
@@ -40,18 +42,14 @@ public class EngineBenchmark {
     @org.openjdk.jmh.annotations.Setup
     public void connect() {
         EndpointSpec spec = EndpointSpec.read(JsonObject.of(
-                "remote",
-                "127.0.0.1:1",
-                "checksum",
-                false,
-                "source",
-                JsonObject.of("pattern", "counter", "payloadSize", 5_184_000)));
+                "remote", "127.0.0.1:1", "source", JsonObject.of("pattern", "counter", "payloadSize", 5_184_000)));
+
         // It is never deployed: the engine only reads its clock.
         host = new LoopVerticle(Libfabric.instance(), true);
         queue = new SendQueue(spec, new SendStats(1));
         Cursor cursor = queue.addCursor("default", new Stats(), () -> {});
         inputs = new Inputs("engine", queue, host, () -> {}, _ -> {});
-        Agreement agreement = new Agreement(true, OFFER, 8961, false, 1, Integer.MAX_VALUE, 0);
+        Agreement agreement = new Agreement(true, OFFER, 8961, true, 1, Integer.MAX_VALUE, 0);
         sender = new Sender(
                 new dev.efatx.tx.path.Setup(
                         "engine",
@@ -89,15 +87,19 @@ public class EngineBenchmark {
         return queue.stats().packets;
     }
 
-    /** Completes every packet at the next poll. */
+    /** Reads every byte of a packet, and completes it at the next poll. */
     private static final class NullChannel implements Channel {
         private final int[] posted = new int[1024];
+        private final long wire = NativeMemory.map(16 * 1024);
         private int count;
 
         @Override
         public int send(Batch batch) {
             for (int i = 0; i < batch.size(); i++) {
-                posted[count++] = batch.get(i).slot;
+                Batch.Entry packet = batch.get(i);
+                NativeMemory.copy(packet.head, wire, packet.headLength);
+                NativeMemory.copy(packet.body, wire + packet.headLength, packet.bodyLength);
+                posted[count++] = packet.slot;
             }
             return batch.size();
         }
