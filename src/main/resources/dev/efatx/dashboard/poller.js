@@ -34,8 +34,10 @@ export function startPolling(store) {
 
   const read = node => readLists(node).catch(onProblem(message => store.takeFailure(node, message)));
 
+  const readMembers = async () => store.takeMembers(await get("v1/nodes?gone=true"));
+
   async function readShown() {
-    store.takeMembers(await get("v1/nodes?gone=true"));
+    await readMembers();
     if (!store.shown.member.gone) await read(store.shown);
   }
 
@@ -51,7 +53,10 @@ export function startPolling(store) {
   async function readEvents() {
     if (store.problem) return;
     const news = await eventsAfter(lastEventId);
-    lastEventId = news.at(-1)?.id ?? lastEventId;
+    if (news.length === 0) return;
+    // A log must know of a restart before it gets the new run's events, or it would take them for repeats.
+    await readMembers();
+    lastEventId = news.at(-1).id;
     store.takeEvents(news.map(({event}) => event));
   }
 

@@ -149,7 +149,7 @@ export class Store {
 
   takeEvents(events) {
     events.forEach(event => this.logOf(event.node).take(event));
-    if (events.length > 0) this.#changed();
+    this.#changed();
   }
 
   /** @param {NodeState["diff"]} diff */

@@ -24,9 +24,9 @@ class DashboardEfaTest extends BrowserTests {
         net.cut();
 
         browser.awaitText(endpoint("camera", "health"), "failing");
-        browser.awaitText(endpoint("camera", "diagnosis"), "Link efa_0 in the", "degraded");
-        assertThat(browser.text(endpoint("camera", "counters")))
-                .containsPattern("unresponsive_remote_events.* \\+[1-9]");
+        browser.awaitMatch(
+                endpoint("camera", "diagnosis"),
+                "(?s).*Link efa_0 in the [\\d.]+ s before: degraded.*unresponsive_remote_events[^\\n]* \\+[1-9].*");
         browser.awaitText("#troubles", "links/efa_0");
         browser.press("#events details:not([hidden]) summary");
         browser.awaitText("#events details[open]", "Link efa_0 in the");

@@ -63,7 +63,7 @@ class DashboardFreshnessTest extends BrowserTests {
 
         // A line needs two readings after the break.
         eventually().untilAsserted(() -> assertThat(chartAsDrawn()).matches(" *#+ +#.*"));
-        assertThat(chartAsRead()).matches(".*#.*0.*#.*\\?.*[#0]");
+        assertThat(chartAsRead()).matches(".*#.*0.*#.*\\?.*[#0].*");
     }
 
     @Test

@@ -36,6 +36,7 @@ class DashboardTroubleTest extends BrowserTests {
                 .as("the focus moves with its card")
                 .isTrue();
         browser.awaitText(endpoint("c-doomed", "cause"), "every recent payload has failed: late");
+        assertThat(api.stats(doomed).getLong("delivered")).isZero();
         browser.awaitText(endpoint("c-doomed", "summary"), "connected");
         browser.awaitText(endpoint("c-doomed", "failed"), "late");
         browser.awaitText(endpoint("c-doomed", "diagnosis"), "Link lo in the");
@@ -51,7 +52,9 @@ class DashboardTroubleTest extends BrowserTests {
     void withTwoHundredEndpointsOnlyWhatIsOnScreenIsDrawnAndTheTroubleStaysThere() {
         Api api = serve("").api();
         IntStream.range(1, 200)
-                .forEach(number -> api.post(api.endpoint("camera-" + number, 9, "") + "/stop")
+                .parallel()
+                .forEach(number -> api.post(
+                                api.endpoint("camera-" + number, 9, "'provider':'tcp','queueSize':'1MiB'") + "/stop")
                         .expect(200));
         api.endpoint("zebra", 9, "");
         browser.open(api);
