@@ -21,6 +21,9 @@ public final class Guard {
     private final HttpConfig http;
     private final byte @Nullable [] tokenDigest;
 
+    /** The last Host header that passed. Most requests have the same, and judging one is dear. */
+    private @Nullable String ownHost;
+
     public Guard(HttpConfig http, @Nullable String token) {
         this.http = http;
         tokenDigest = token == null ? null : digest(token);
@@ -50,11 +53,14 @@ public final class Guard {
     }
 
     private void checkSite(@Nullable String host, @Nullable String origin) {
-        if (host != null && !isOwn(host.replaceFirst(":\\d*$", "").toLowerCase(Locale.ROOT))) {
+        if (host != null
+                && !host.equals(ownHost)
+                && !isOwn(host.replaceFirst(":\\d*$", "").toLowerCase(Locale.ROOT))) {
             throw Problem.FORBIDDEN.because(
                     "the Host header " + Values.quote(host)
                             + " is not this service's: use its address, add the name to http.allowedHosts, or set http.tokenFile");
         }
+        ownHost = host;
         // The scheme is left out, since a proxy in front may be the one that speaks TLS.
         if (origin != null && !origin.replaceFirst("^https?://", "").equalsIgnoreCase(host)) {
             throw Problem.FORBIDDEN.because("the Origin header " + Values.quote(origin)

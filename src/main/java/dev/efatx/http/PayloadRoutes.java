@@ -11,6 +11,7 @@ import dev.efatx.config.Fields;
 import dev.efatx.core.Problem;
 import dev.efatx.core.Rate;
 import dev.efatx.core.Values;
+import dev.efatx.core.VertxInternals;
 import dev.efatx.node.Resources;
 import dev.efatx.node.SendQuery;
 import dev.efatx.tx.EndpointHandle;
@@ -26,6 +27,7 @@ import io.vertx.core.json.JsonObject;
 import io.vertx.ext.web.RoutingContext;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 
@@ -108,7 +110,10 @@ public final class PayloadRoutes {
         }
         String length = request.getHeader(HttpHeaders.CONTENT_LENGTH);
         long size = length != null ? Long.parseLong(length) : Dispatcher.hasBody(request) ? Framer.UNTIL_END : 0;
-        return Future.succeededFuture(pump(request, writer, writer.payload(size, options)));
+        // A task of this loop runs when it has read all its sockets, whose payloads then share a batch.
+        Executor afterReading =
+                VertxInternals.handlerContext(request.connection()).executor();
+        return Future.succeededFuture(pump(request, writer, writer.payload(size, options, afterReading)));
     }
 
     private static Upload pump(HttpServerRequest request, Writer writer, Upload upload) {

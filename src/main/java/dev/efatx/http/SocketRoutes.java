@@ -152,7 +152,7 @@ public final class SocketRoutes {
                     writer = claim(current);
                     endpoint = current;
                 }
-                payload = writer.payload(size, options);
+                payload = writer.payload(size, options, Runnable::run);
             } catch (EfatxException refusal) {
                 unanswered.add(Future.failedFuture(refusal));
             }

@@ -91,8 +91,9 @@ final class HttpVerticle extends VerticleBase {
         EventRoutes events = new EventRoutes(vertx, config.limits().eventReaders());
         MetricsRoutes metrics = new MetricsRoutes(vertx, links, resources::endpointViews, resources::receiverViews);
         List<Route> local = Stream.of(
-                        new EndpointRoutes(resources).routes(),
+                        // The router tries them in turn, so the busiest come first.
                         new PayloadRoutes(resources).routes(),
+                        new EndpointRoutes(resources).routes(),
                         new SocketRoutes(resources).routes(),
                         new ReceiverRoutes(resources).routes(),
                         new PreviewRoutes(resources).routes(),

@@ -1,7 +1,5 @@
 package dev.efatx.dashboard;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.efatx.testing.Api;
 import dev.efatx.testing.Providers;
 import dev.efatx.testing.SoftEfa;

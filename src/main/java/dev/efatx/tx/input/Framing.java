@@ -16,6 +16,11 @@ import org.jspecify.annotations.Nullable;
  * @param largest the size that it is cut into; 0 if the body says
  */
 record Framing(PayloadFormat format, List<Integer> streams, boolean exclusive, int largest, Framer framer) {
+    /** For {@link Parts}, which need no framer: an embedder's, and a relay's, whose sizes nobody has checked yet. */
+    static final Framing PARTS = given(_ -> null);
+
+    static final Framing RELAYED = new Framing(PayloadFormat.RECORDS, List.of(), false, 0, _ -> null);
+
     /** For payloads that the caller has measured and checked. */
     static Framing given(Framer framer) {
         return new Framing(PayloadFormat.CDI, List.of(), false, 0, framer);

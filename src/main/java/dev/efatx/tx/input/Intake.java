@@ -8,11 +8,12 @@ import dev.efatx.loop.Agent;
 import dev.efatx.media.AncillaryPayload;
 import dev.efatx.memory.Heap;
 import dev.efatx.memory.Region;
+import dev.efatx.tx.input.Mailbox.Item;
+import dev.efatx.tx.input.Mailbox.Signal;
 import dev.efatx.tx.queue.Failure;
 import dev.efatx.tx.queue.Payload;
 import dev.efatx.tx.queue.SendQueue;
 import io.netty.buffer.ByteBuf;
-import io.vertx.core.Promise;
 import java.util.ArrayDeque;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -25,38 +26,12 @@ final class Intake implements Producer {
     /** Closed uploads that may wait for an outcome, their own or an earlier one's. */
     private static final int MAX_UNFINISHED = 1 << 18;
 
-    enum Signal {
-        BEGIN,
-        END,
-        FLUSH
-    }
-
-    /**
-     * One thing that a writer has said.
-     *
-     * @param content a chunk, a region's slice, a {@link Signal}, or the exception that breaks the upload off
-     * @param taken completes when the chunk's payloads are accepted
-     */
-    record Item(
-            @Nullable Upload upload,
-            Object content,
-            @Nullable Promise<Void> taken,
-            int cost) {
-        Item(@Nullable Upload upload, Object content, @Nullable Promise<Void> taken) {
-            this(upload, content, taken, content instanceof ByteBuf chunk ? Heap.cost(chunk.readableBytes()) : 0);
-        }
-    }
-
     private final Inputs inputs;
     private final SendQueue queue;
     private final Staging staging;
+    private final Mailbox mailbox;
     private final Draft draft;
-    private final Runnable join = this::join;
 
-    /** What has been posted since the last swap. The lock guards it and {@link #announced}. */
-    private ArrayDeque<Item> posted = new ArrayDeque<>(4);
-
-    private boolean announced;
     private ArrayDeque<Item> items = new ArrayDeque<>(4);
     private final ArrayDeque<Payload> ready = new ArrayDeque<>(READ_AHEAD);
     private final ArrayDeque<Piece> readyPieces = new ArrayDeque<>(READ_AHEAD);
@@ -76,26 +51,18 @@ final class Intake implements Producer {
         this.staging = staging;
         queue = inputs.queue;
         draft = new Draft(inputs);
+        mailbox = new Mailbox(staging, () -> inputs.host.execute(this::join));
     }
 
-    /** The only method for the caller's thread. The endpoint is woken once for all that comes before it looks. */
-    void post(Item item) {
-        staging.add(item.cost());
-        boolean first;
-        synchronized (this) {
-            posted.add(item);
-            first = !announced;
-            announced = true;
-        }
-        if (first) {
-            inputs.host.execute(join);
-        }
+    /** The only part of it for the caller's thread. */
+    Mailbox mailbox() {
+        return mailbox;
     }
 
     /** One of an upload's payloads has failed, and so ends it. */
     void interrupt(Upload upload) {
         failing.add(upload);
-        inputs.host.execute(join);
+        inputs.host.execute(this::join);
     }
 
     /** Gives closed uploads their results, in the order in which they closed. */
@@ -174,13 +141,8 @@ final class Intake implements Producer {
     }
 
     private boolean swap() {
-        synchronized (this) {
-            announced = !posted.isEmpty();
-            ArrayDeque<Item> emptied = items;
-            items = posted;
-            posted = emptied;
-            return announced;
-        }
+        items = mailbox.swap(items);
+        return !items.isEmpty();
     }
 
     /** Does the next thing, and returns its cost in bytes; 0 if it has to wait. */
@@ -233,9 +195,15 @@ final class Intake implements Producer {
     private int read(Upload upload, Item item, long now) {
         if (item.content() instanceof ByteBuf chunk) {
             int length = chunk.isReadable() ? read(upload, chunk, now) : 1;
-            // A part's chunk is done with only when its payload has been accepted.
-            if (!chunk.isReadable() && (item.taken() == null || piece == null)) {
-                current = upload.kind == Upload.Kind.PARTS ? null : current;
+            if (!chunk.isReadable()) {
+                discard(item);
+            }
+            return length;
+        }
+        if (item.content() instanceof Parts parts) {
+            int length = read(upload, parts, now);
+            if (!parts.hasNext()) {
+                current = null;
                 discard(item);
             }
             return length;
@@ -296,6 +264,34 @@ final class Intake implements Producer {
             return draft.isMoving() ? 1 : 0;
         }
         return Math.max(Heap.MIN_BLOCK, draft.fill(chunk));
+    }
+
+    private int read(Upload upload, Parts parts, long now) {
+        int work = 0;
+        try {
+            while (parts.hasNext() && upload.failure() == null && work < Inputs.TURN_BYTES) {
+                if (piece == null) {
+                    begin(upload, parts.next());
+                }
+                if (!hasRoom(upload, now)) {
+                    return work + (draft.isMoving() ? 1 : 0);
+                }
+                work += Math.max(Heap.MIN_BLOCK, draft.fill(parts.bytes()));
+                if (draft.isWhole()) {
+                    take(upload, now);
+                    consumed += parts.accept();
+                }
+            }
+            return work;
+        } finally {
+            tell(parts, null);
+        }
+    }
+
+    private void tell(Parts parts, @Nullable Throwable failure) {
+        // First, so that a writer who hears of the acceptance finds the room that it made.
+        reportConsumed();
+        parts.tell(failure);
     }
 
     /** Begins a draft for a piece, if there is one. */
@@ -460,12 +456,11 @@ final class Intake implements Producer {
             chunk.release();
         } else if (item.content() instanceof Region.Slice slice) {
             slice.release();
-        }
-        if (item.taken() != null) {
-            // First, so that a writer who hears of the acceptance finds the room that it made.
-            reportConsumed();
-            item.taken()
-                    .complete(null, item.upload() == null ? null : item.upload().error());
+        } else if (item.content() instanceof Parts parts) {
+            while (parts.hasNext()) {
+                consumed += parts.accept();
+            }
+            tell(parts, Objects.requireNonNull(item.upload()).error());
         }
     }
 

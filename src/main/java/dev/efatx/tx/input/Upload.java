@@ -115,7 +115,7 @@ public final class Upload {
 
     /** The same, and releases it once it has been read. */
     public void write(ByteBuf chunk) {
-        writer.intake().post(new Intake.Item(this, chunk, null));
+        writer.mailbox().post(this, chunk);
     }
 
     /**
@@ -142,13 +142,13 @@ public final class Upload {
 
     public void end() {
         ended = true;
-        writer.intake().post(new Intake.Item(this, Intake.Signal.END, null));
+        writer.mailbox().post(this, Mailbox.Signal.END);
     }
 
     /** Ends it with an error, after its whole payloads. What there is of the last one is not sent. */
     public void breakOff(EfatxException why) {
         brokenOff = why;
-        writer.intake().post(new Intake.Item(this, why, null));
+        writer.mailbox().post(this, why);
     }
 
     public void breakOff() {

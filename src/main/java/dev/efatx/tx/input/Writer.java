@@ -12,6 +12,7 @@ import dev.efatx.core.VertxInternals;
 import dev.efatx.loop.LoopVerticle;
 import dev.efatx.memory.Region;
 import dev.efatx.wire.ExtraData;
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
@@ -21,9 +22,9 @@ import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.json.JsonObject;
 import java.nio.ByteBuffer;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,10 +51,14 @@ public final class Writer {
         intake = new Intake(inputs, staging);
     }
 
-    /** Begins one payload, whose length may be {@link Framer#UNTIL_END}. */
-    public Upload payload(long length, SendOptions options) {
+    /**
+     * Begins one payload, whose length may be {@link Framer#UNTIL_END}.
+     *
+     * @param waker runs the task that wakes the endpoint, and may put it off while further payloads are coming
+     */
+    public Upload payload(long length, SendOptions options, Executor waker) {
         Upload upload = single(length, options);
-        intake.post(new Intake.Item(upload, Intake.Signal.BEGIN, null));
+        mailbox().begin(upload, waker);
         return upload;
     }
 
@@ -87,7 +92,7 @@ public final class Writer {
             if (slice == null) {
                 throw Problem.NOT_FOUND.because("region " + region.name() + " has been deleted");
             }
-            intake.post(new Intake.Item(upload, slice, null));
+            mailbox().post(upload, slice);
             return upload;
         });
     }
@@ -125,32 +130,17 @@ public final class Writer {
 
     /** Begins a whole whose parts are each a payload: see {@link #append}. */
     public Upload parts() {
-        int stream = admission.spec().stream(null);
-        return new Upload(
-                this,
-                Upload.Kind.PARTS,
-                Framing.given(input -> new Piece(stream, input.readableBytes(), 0, null)),
-                null,
-                SendOptions.DEFAULT);
+        return new Upload(this, Upload.Kind.PARTS, Framing.PARTS, null, SendOptions.DEFAULT);
     }
 
     /** Sends payloads as they came to a receiver. Their bytes must stay until the upload has closed. */
     public Upload relay(List<PayloadInfo> infos, List<ByteBuffer> payloads) {
         admission.checkOpen();
-        Iterator<PayloadInfo> next = infos.iterator();
-        Upload upload = new Upload(
-                this,
-                Upload.Kind.PARTS,
-                new Framing(
-                        PayloadFormat.RECORDS,
-                        List.of(),
-                        false,
-                        0,
-                        input -> Piece.of(next.next(), input.readableBytes())),
-                null,
-                SendOptions.DEFAULT);
-        payloads.forEach(
-                bytes -> intake.post(new Intake.Item(upload, Unpooled.wrappedBuffer(bytes), Promise.promise())));
+        Upload upload = new Upload(this, Upload.Kind.PARTS, Framing.RELAYED, null, SendOptions.DEFAULT);
+        for (int i = 0; i < infos.size(); i++) {
+            ByteBuf bytes = Unpooled.wrappedBuffer(payloads.get(i));
+            mailbox().post(upload, new Parts(bytes, Piece.of(infos.get(i), bytes.readableBytes()), Promise.promise()));
+        }
         upload.end();
         return upload;
     }
@@ -162,13 +152,20 @@ public final class Writer {
         admission.checkFree(stream, claim);
         admission.checkSize(stream, part.length());
         Promise<Void> accepted = promise();
-        intake.post(new Intake.Item(parts, VertxInternals.bytes(part), accepted));
+        if (part.length() <= Parts.LARGEST_COPIED) {
+            mailbox().copy(parts, part, stream, accepted);
+        } else {
+            mailbox()
+                    .post(
+                            parts,
+                            new Parts(VertxInternals.bytes(part), new Piece(stream, part.length(), 0, null), accepted));
+        }
         return accepted.future();
     }
 
     /** Sends what is held, after the payloads written so far. */
     public void flush() {
-        intake.post(new Intake.Item(null, Intake.Signal.FLUSH, null));
+        mailbox().post(null, Mailbox.Signal.FLUSH);
     }
 
     /** Whether the caller should wait for {@link #onDrain} before it writes more. */
@@ -211,12 +208,16 @@ public final class Writer {
                 framing,
                 new Pacer(inputs, pacing, framing, own, kind == Upload.Kind.SOURCE, options.timestampNanos()),
                 options);
-        intake.post(new Intake.Item(upload, Intake.Signal.BEGIN, null));
+        mailbox().post(upload, Mailbox.Signal.BEGIN);
         return upload;
     }
 
     Inputs inputs() {
         return inputs;
+    }
+
+    Mailbox mailbox() {
+        return intake.mailbox();
     }
 
     Intake intake() {
