@@ -33,6 +33,9 @@ final class PixelRepacker implements Repacker {
 
     private final byte[] line;
 
+    /** The line as the earlier planes left it. A load from what has just been stored in part would stall. */
+    private final byte[] earlier;
+
     // Where a position lies.
     private int planeIndex;
     private int lineAt;
@@ -53,6 +56,7 @@ final class PixelRepacker implements Repacker {
         frameBytes = planes.stream().mapToInt(Plane::rowBytes).sum() * video.height();
         row = new byte[planes.getFirst().rowBytes];
         line = new byte[lineBytes + 128];
+        earlier = new byte[line.length];
     }
 
     static @Nullable Repacker of(PayloadFormat format, Format.Video video) {
@@ -113,6 +117,8 @@ final class PixelRepacker implements Repacker {
             }
             if (v210) {
                 packV210();
+            } else if (video.depth() == 10 && plane.stride != 3) {
+                packPairs(plane, payload, at + lineAt);
             } else {
                 // Each plane adds its components to what the earlier ones have left in the payload.
                 if (planeIndex == 0) {
@@ -184,6 +190,22 @@ final class PixelRepacker implements Repacker {
     /** Three components of 10 bits, in the other order. */
     private static long reversed(int word) {
         return (word & 0x3ffL) << 20 | (word & 0xffc00) | (word >>> 20 & 0x3ff);
+    }
+
+    /** Two pixels of 4:2:2 are 40 bits, so a plane's share of them takes one store. Luma comes first. */
+    private void packPairs(Plane plane, ByteBuffer payload, int at) {
+        if (planeIndex == 0) {
+            for (int from = 0, to = 0; from < plane.rowBytes; from += 4, to += 5) {
+                int two = (int) WORDS.get(row, from);
+                BITS.set(line, to, (two & 0x3ffL) << 44 | (two & 0x3ff0000L) << 8);
+            }
+            return;
+        }
+        payload.get(at, earlier, 0, lineBytes);
+        int shift = 54 - 10 * plane.first;
+        for (int from = 0, to = 0; from < plane.rowBytes; from += 2, to += 5) {
+            BITS.set(line, to, (long) BITS.get(earlier, to) | ((short) HALVES.get(row, from) & 0x3ffL) << shift);
+        }
     }
 
     private void packPlane(Plane plane) {
