@@ -103,9 +103,10 @@ class DoctorTest {
     @Test
     void aMissingLibfabricIsSaidByVersionAndIsNoConcernOfOtherCommands() {
         List<String> missing = List.of("-Defatx.libfabric=" + root.resolve("100%.so"));
+        // Without the tests' cache of classes, which loads them all.
+        List<String> traced = List.of("-Xlog:class+load:stdout", "-cp", System.getProperty("java.class.path"));
         try (Program version = Program.start(Map.of(), Program.efatxCommand(missing, "--version"));
-                Program help = Program.start(
-                        Map.of(), Program.efatxCommand(List.of("-Xlog:class+load:stdout"), "links", "--help"))) {
+                Program help = Program.start(Map.of(), Program.java(traced, "dev.efatx.cli.Main", "links", "--help"))) {
             assertThat(version.exitStatus()).isZero();
             assertThat(version.out())
                     .startsWith("efatx ")

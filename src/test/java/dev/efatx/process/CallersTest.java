@@ -124,6 +124,26 @@ class CallersTest {
     }
 
     @Test
+    void pipelinedUploadsKeepTheirOwnBodies() throws IOException {
+        serve("");
+        Path out = folder.resolve("out");
+        String endpoint = api.connected("e", api.receiver("r", "'file':'" + out + "'," + PATIENT_PEER), PATIENT);
+        List<byte[]> bodies =
+                List.of(Samples.bytes(1, 300_000), Samples.bytes(2, 10), Samples.bytes(3, 20_000), Samples.bytes(4, 1));
+        RawClient client = client();
+
+        for (byte[] body : bodies) {
+            client.begin("POST " + endpoint + "/payloads", "Content-Length: " + body.length)
+                    .write(body);
+        }
+
+        for (byte[] body : bodies) {
+            assertThat(client.reply().expect(200).json().getInteger("bytes")).isEqualTo(body.length);
+        }
+        assertThat(out).hasBinaryContent(Samples.joined(bodies));
+    }
+
+    @Test
     void aRegionsFileThatIsRewrittenDuringSendsFailsOnlyItsOwnPayloads() throws IOException {
         serve("");
         byte[] frame = Samples.bytes(1, FRAME);

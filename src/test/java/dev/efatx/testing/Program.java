@@ -71,7 +71,7 @@ public final class Program implements AutoCloseable {
                 Stream.concat(jvmOptions.stream(), StartCache.OPTIONS.stream()).toList(), mainClass, arguments);
     }
 
-    static List<String> java(List<String> jvmOptions, String mainClass, Object... arguments) {
+    public static List<String> java(List<String> jvmOptions, String mainClass, Object... arguments) {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "@" + Path.of("bin/jvm.options").toAbsolutePath(),
