@@ -33,6 +33,9 @@ public final class Libfabric implements Fabric {
             Map.entry("HFI_NO_BACKTRACE", "1"),
             // So does the shm endpoint that efa opens by default.
             Map.entry("FI_EFA_ENABLE_SHM_TRANSFER", "0"),
+            // 1.17 opens it all the same, unless /dev/shm is too small for its queue. It would leave a 16 MiB file
+            // for each connection of a killed process, and crash on connecting to one that this process has closed.
+            Map.entry("FI_SHM_RX_SIZE", Long.toString(1L << 32)),
             // We register everything ourselves; the cache would intercept the JVM's allocator.
             Map.entry("FI_MR_CACHE_MONITOR", "disabled"),
             Map.entry("FI_EFA_MR_CACHE_ENABLE", "0"),

@@ -114,6 +114,9 @@ class EfaTest {
         double each = (Services.status(service, "RssAnon") - before) / 4.0 / MIB - 1;
         Services.measured("an idle connection beside its queue", each, "MiB");
         assertThat(each).isLessThan(25);
+        assertThat(Files.readAllLines(Path.of("/proc/" + service.process().pid() + "/maps")))
+                .as("the shm provider's files, which are named after the adapter's address")
+                .noneMatch(mapping -> mapping.contains("/dev/shm/fe80"));
     }
 
     @ParameterizedTest
