@@ -27,8 +27,8 @@ final class Fallback {
     private final SendQueue queue;
     private final Stream stream;
     private final StreamSpec format;
-    private final FallbackSpec spec;
     private final Rate rate;
+    private FallbackSpec spec;
 
     /** What is sent: the producer's last frame, or bars, black or silence. */
     private @Nullable Payload still;
@@ -53,8 +53,17 @@ final class Fallback {
         heardAt = inputs.host.now();
     }
 
-    boolean isFor(Stream other, @Nullable FallbackSpec settings) {
-        return stream == other && spec.equals(settings);
+    Stream stream() {
+        return stream;
+    }
+
+    /** It keeps its place on the time line, so that a change leaves no gap. */
+    Fallback with(FallbackSpec next) {
+        if (next.video() != spec.video()) {
+            close();
+        }
+        spec = next;
+        return this;
     }
 
     void expect(long timestamp) {

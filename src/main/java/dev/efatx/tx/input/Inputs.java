@@ -208,11 +208,12 @@ public final class Inputs {
         queue.accept(payload, now);
     }
 
-    /** A payload with this timestamp waits for its time. */
-    void expect(Stream stream, long timestamp) {
-        Fallback fallback = fallback(stream);
-        if (fallback != null) {
-            fallback.expect(timestamp);
+    /** The stream's next payload is to have this timestamp, so its fallback must stop there. */
+    void expect(int stream, long timestamp) {
+        for (int i = 0; i < fallbacks.size(); i++) {
+            if (fallbacks.get(i).stream().id == stream) {
+                fallbacks.get(i).expect(timestamp);
+            }
         }
     }
 
@@ -255,21 +256,21 @@ public final class Inputs {
 
     private @Nullable Fallback fallback(Stream stream) {
         for (int i = 0; i < fallbacks.size(); i++) {
-            if (fallbacks.get(i).isFor(stream, queue.spec().fallback())) {
+            if (fallbacks.get(i).stream() == stream) {
                 return fallbacks.get(i);
             }
         }
         return null;
     }
 
-    /** Those whose stream and settings are the same go on as they are. */
+    /** Those whose stream is the same go on where they are. */
     private void startFallbacks() {
         FallbackSpec spec = queue.spec().fallback();
         List<Fallback> next = new ArrayList<>();
         for (Stream stream : queue.memory().streams()) {
             Fallback kept = fallback(stream);
             if (spec != null && stream.spec != null && stream.spec.isContinuous()) {
-                next.add(kept != null ? kept : new Fallback(this, stream, stream.spec, spec));
+                next.add(kept != null ? kept.with(spec) : new Fallback(this, stream, stream.spec, spec));
             }
         }
         fallbacks.removeAll(next);

@@ -85,8 +85,12 @@ final class Pacer {
             }
         }
         dueAt = clock.place(stream.id, stream.spec, piece.pts(), now, inputs.clock.taiNanos(now));
+        if (!begun) {
+            // Its other streams begin here too. Fill that ran past this point would push them all a frame on.
+            framing.streams().forEach(id -> inputs.expect(id, clock.timestamp()));
+        }
         if (now < dueAt && peerlessSince == Agent.NEVER) {
-            inputs.expect(stream, clock.timestamp());
+            inputs.expect(stream.id, clock.timestamp());
             return false;
         }
         inputs.queue.stats().paced(dueAt, now);
