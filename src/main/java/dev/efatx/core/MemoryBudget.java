@@ -18,9 +18,11 @@ public final class MemoryBudget {
         this.limit = limit;
     }
 
-    /** Refuses if the resource cannot have so many bytes in place of those that it has. */
-    public synchronized void check(String resource, long bytes) {
-        long more = bytes - byResource.getOrDefault(resource, 0L);
+    /** Refuses if these resources cannot have so many bytes in place of those that they have. */
+    public synchronized void check(Map<String, Long> wanted) {
+        long more = wanted.entrySet().stream()
+                .mapToLong(each -> each.getValue() - byResource.getOrDefault(each.getKey(), 0L))
+                .sum();
         if (more > 0 && used + more > limit) {
             throw Problem.LIMIT.because("queues, receive buffers and what their connections pin would take "
                     + Values.roundSize(used + more) + " in all, and the limit is " + Values.formatSize(limit)

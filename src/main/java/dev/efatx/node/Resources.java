@@ -1,5 +1,6 @@
 package dev.efatx.node;
 
+import dev.efatx.config.Declared;
 import dev.efatx.config.EndpointSpec;
 import dev.efatx.config.ReceiverSpec;
 import dev.efatx.config.RegionSpec;
@@ -210,6 +211,40 @@ public final class Resources {
         return change(() -> openEndpoint(name, saved.spec(), Caller.HTTP, saved.started()));
     }
 
+    /** Creates or replaces one of the configuration's. */
+    Future<EndpointHandle> declareEndpoint(String name, EndpointSpec spec, boolean started) {
+        return change(() -> openEndpoint(name, spec, Caller.OWNER, started));
+    }
+
+    /** What there is now. */
+    Declared running() {
+        Map<String, Record> specs = new HashMap<>();
+        regions.all().forEach(entry -> specs.put("regions/" + entry.region().name(), entry.spec()));
+        receiverSpecs().forEach((name, spec) -> specs.put("receivers/" + name, spec));
+        endpointSpecs().forEach((name, spec) -> specs.put("endpoints/" + name, spec));
+        return new Declared(specs);
+    }
+
+    /**
+     * Refuses resources that cannot all be there together.
+     *
+     * @param bytes what each that differs from now would count for in the memory limit
+     */
+    Future<?> checkTogether(Declared all, Map<String, Long> bytes) {
+        Map<String, EndpointSpec> specs = all.named(EndpointSpec.class);
+        Map<String, ReceiverSpec> receiving = all.named(ReceiverSpec.class);
+        config.limits().check(specs, receiving, all.named(RegionSpec.class).size());
+        budget.check(bytes);
+        Map<String, Address> listens = listens();
+        listens.keySet().retainAll(receiving.keySet());
+        receiving.forEach((name, spec) -> {
+            if (spec.listen().port() != 0) {
+                listens.put(name, spec.listen());
+            }
+        });
+        return relays.checkLoops(specs, listens);
+    }
+
     /** Refuses changes and new payloads, lets pending payloads finish for a while, and then closes everything. */
     Future<Void> close() {
         draining = true;
@@ -272,7 +307,7 @@ public final class Resources {
 
     private <T> Future<T> withinBudget(String resource, long bytes, Supplier<Future<T>> open) {
         if (!starting) {
-            budget.check(resource, bytes);
+            budget.check(Map.of(resource, bytes));
         }
         return open.get().andThen((_, failure) -> {
             if (failure == null) {

@@ -97,7 +97,7 @@ final class Reloader {
         paths(MergePatch.between(Binder.write(started), Binder.write(read.config)), "", Binder.write(started))
                 .filter(path -> !IN_PLACE.matcher(path).matches())
                 .forEach(result.getJsonArray("needsRestart")::add);
-        return reload.apply(differences)
+        return reload.apply(next, differences)
                 .compose(_ -> {
                     declared = next;
                     return read.http == null || read.secrets == null

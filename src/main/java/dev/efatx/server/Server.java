@@ -1,5 +1,6 @@
 package dev.efatx.server;
 
+import dev.efatx.config.Declared;
 import dev.efatx.config.ServiceConfig;
 import dev.efatx.core.Address;
 import dev.efatx.fabric.Fabric;
@@ -13,6 +14,7 @@ import io.vertx.core.Deployable;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -58,9 +60,11 @@ public final class Server {
         if (config.http() != null) {
             Secrets.read(config.http());
         }
-        if (config.stateDir() != null) {
-            StateDir.read(config.stateDir());
-        }
+        Declared.of(config)
+                .checkRelays(
+                        config.stateDir() == null
+                                ? Set.of()
+                                : StateDir.read(config.stateDir()).receivers().keySet());
     }
 
     /** How many event loops let every transmit and receive verticle have one to itself. */
