@@ -23,11 +23,16 @@ final class LinkHistory {
     private final Map<String, Deque<Snapshot>> byLink = new HashMap<>();
     private final Map<String, Snapshot> latest = new ConcurrentHashMap<>();
 
-    synchronized void add(List<Snapshot> sample) {
+    void add(List<Snapshot> sample) {
+        // It may wait for a device that hangs, so it must not hold the lock that transmit loops take.
+        latest.clear();
+        keep(sample);
+    }
+
+    private synchronized void keep(List<Snapshot> sample) {
         byLink.keySet()
                 .retainAll(
                         sample.stream().map(snapshot -> snapshot.link().name()).toList());
-        latest.clear();
         for (Snapshot now : sample) {
             Deque<Snapshot> kept = byLink.computeIfAbsent(now.link().name(), _ -> new ArrayDeque<>());
             if (kept.isEmpty() || now.nanos() - kept.getLast().nanos() >= SPACING_NANOS) {

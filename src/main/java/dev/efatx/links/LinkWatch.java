@@ -72,6 +72,23 @@ public final class LinkWatch {
         return new LinkStatus(now, new Health(List.copyOf(findings)), before == null ? null : before.diff());
     }
 
+    /** Each link as it was last sampled, for while none can be read. */
+    synchronized List<LinkStatus> unanswered() {
+        return watched.values().stream()
+                .map(link -> {
+                    List<Finding> findings =
+                            new ArrayList<>(status(link.last()).health().findings());
+                    findings.add(new Finding(
+                            Verdict.UNKNOWN,
+                            null,
+                            null,
+                            "a device does not answer, so this is the last sample: check the kernel's log",
+                            link.last().takenAt()));
+                    return new LinkStatus(link.last(), new Health(List.copyOf(findings)), null);
+                })
+                .toList();
+    }
+
     private Map<Object, Incident> recent(Watched before, Diff diff) {
         long now = diff.to().nanos();
         Map<Object, Incident> incidents = new LinkedHashMap<>(before.incidents());

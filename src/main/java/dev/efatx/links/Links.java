@@ -22,6 +22,8 @@ public final class Links {
 
     private static final int LOOK_MILLIS = 250;
 
+    private static final int PATIENCE_SECONDS = 3;
+
     /** A snapshot that stays until it is freed or falls out of bounds. */
     public record Kept(String id, Snapshot snapshot) {}
 
@@ -31,6 +33,7 @@ public final class Links {
     private final LinkWatch watch;
     private final SnapshotStore store;
     private final LinkHistory history = new LinkHistory();
+    private volatile @Nullable Future<?> overdue;
 
     public Links(Vertx vertx, LinksConfig config) {
         this.vertx = vertx;
@@ -40,9 +43,22 @@ public final class Links {
         store = new SnapshotStore(config.snapshots().max(), config.snapshots().maxAge(), System::nanoTime);
     }
 
-    /** Every link, read now. */
+    /** Every link, read now; or as last sampled while a device hangs, since that must not hide all else from an operator. */
     public Future<List<LinkStatus>> list() {
-        return blocking(() -> sysfs.readAll().stream().map(watch::status).toList());
+        Future<?> hanging = overdue;
+        if (hanging != null && !hanging.isComplete()) {
+            return Future.succeededFuture(watch.unanswered());
+        }
+        Future<List<LinkStatus>> read =
+                blocking(() -> sysfs.readAll().stream().map(watch::status).toList());
+        return read.timeout(PATIENCE_SECONDS, TimeUnit.SECONDS).recover(_ -> {
+            List<LinkStatus> sampled = watch.unanswered();
+            if (read.isComplete() || sampled.isEmpty()) {
+                return read;
+            }
+            overdue = read;
+            return Future.succeededFuture(sampled);
+        });
     }
 
     public Future<Snapshot> read(String link) {

@@ -167,10 +167,15 @@ final class Troubles {
         long count = watch.seen - watch.reported;
         watch.reported = watch.seen;
         watch.mayReportAt = now + REPORT_NANOS;
-        diagnose(
-                new Fault(resource, code, "send", (count == 1 ? "1 payload was" : count + " payloads were") + what),
-                Objects.requireNonNull(watch.slowest),
-                watch.suspect);
+        Fault fault =
+                new Fault(resource, code, "send", (count == 1 ? "1 payload was" : count + " payloads were") + what);
+        Destination slowest = Objects.requireNonNull(watch.slowest);
+        Fault.Diagnosis outage = slowest.outage();
+        if (outage == null) {
+            diagnose(fault, slowest, watch.suspect);
+        } else {
+            report(fault.with(outage));
+        }
     }
 
     /** The error stands at once. Its event waits for the link's reading. */

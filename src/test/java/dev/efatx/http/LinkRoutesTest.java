@@ -19,6 +19,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -63,6 +65,24 @@ class LinkRoutesTest {
         assertThat(server.get(EFA + first + "/diff").status()).isEqualTo(404);
         assertThat(server.get("/v1/links/efa_0/stats").object().getString("detail"))
                 .isEqualTo("no link 'efa_0': there are rdmap0s6, eth0");
+    }
+
+    @Test
+    void whileNoDeviceCanBeReadTheListIsTheLastSample() throws Exception {
+        start(new Tree(root).load("efa-constructed-before").config(OFTEN));
+        Semaphore hung = new Semaphore(0);
+        for (int worker = 0; worker < 2; worker++) {
+            server.vertx
+                    .createSharedWorkerExecutor("efatx-links")
+                    .executeBlocking(() -> hung.tryAcquire(1, TimeUnit.MINUTES), false);
+        }
+
+        JsonObject link = server.get("/v1/links").array().getJsonObject(0);
+        hung.release(2);
+
+        assertThat(link.getMap()).containsEntry("name", Tree.EFA).containsEntry("health", "unknown");
+        assertThat(link.encode()).contains("a device does not answer");
+        await().until(() -> server.get("/v1/links").body().contains("\"health\":\"ok\""));
     }
 
     @Test

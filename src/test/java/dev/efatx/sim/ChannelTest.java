@@ -10,6 +10,7 @@ import dev.efatx.core.Cidr;
 import dev.efatx.core.FileRoots;
 import dev.efatx.core.MemoryBudget;
 import dev.efatx.rx.Receivers;
+import dev.efatx.testing.Ffmpeg;
 import dev.efatx.testing.Settings;
 import dev.efatx.tx.EndpointHandle;
 import dev.efatx.tx.Endpoints;
@@ -277,6 +278,60 @@ class ChannelTest {
     }
 
     @Test
+    void aChangeOfTheFallbackWhileItFillsLeavesNoGap() {
+        open(0, 1, JsonObject.of("live", true, "fallback", new JsonObject()));
+        scene.world.run(Duration.ofSeconds(1));
+
+        for (JsonObject change : List.of(JsonObject.of("after", "301ms"), JsonObject.of("video", "bars"))) {
+            patch(JsonObject.of("fallback", change));
+            scene.world.run(Duration.ofSeconds(1));
+        }
+
+        for (int id : List.of(1, 2)) {
+            assertThat(remotes.getFirst().stream(id).getLong("payloads")).isGreaterThan(100);
+            assertThat(remotes.getFirst().stream(id).getLong("missing")).isZero();
+        }
+        close();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 3, 6, 9, 12, 15, 18})
+    void aFilmThatTakesOverFromTheFallbackHasNoFillWithinIt(int phaseMillis) {
+        byte[] film = Ffmpeg.bytes("-f lavfi -i testsrc2=s=64x36:r=30000/1001:d=2 -f lavfi -i sine=r=48000:d=2"
+                + " -pix_fmt uyvy422 -c:v rawvideo -ac 2 -c:a pcm_s24le -f nut -");
+        JsonObject video = JsonObject.of("width", 64, "height", 36, "depth", 8, "rate", "30000/1001");
+        JsonObject streams =
+                JsonObject.of("1", JsonObject.of("video", video), "2", JsonObject.of("audio", new JsonObject()));
+        open(0, 1, JsonObject.of("live", true, "fallback", new JsonObject(), "streams", streams, "queueSize", "1MiB"));
+        scene.world.run(Duration.ofMillis(1000 + phaseMillis));
+
+        endpoint.writer().stream(null, new Upload.Pacing(null, true), SendOptions.DEFAULT.withFormat("nut"))
+                .write(Buffer.buffer(film));
+        for (int millis = 0; millis < 1000 && accepted() == filled(); millis++) {
+            scene.world.run(Duration.ofMillis(1));
+        }
+        long filled = filled();
+        scene.world.run(Duration.ofSeconds(1));
+
+        assertThat(filled()).isEqualTo(filled);
+        close();
+    }
+
+    @Test
+    void anOutageKeepsItsDiagnosisWhileNobodyAnswers() {
+        open(0, 1, new JsonObject());
+
+        remotes.getFirst().host.freeze(20_000 * World.MILLIS);
+        scene.world.run(Duration.ofSeconds(15));
+
+        assertThat(view().getJsonObject("lastError").getMap())
+                .containsEntry("code", "no-answer")
+                .containsEntry("blame", "receiver");
+        scene.world.run(Duration.ofSeconds(10));
+        close();
+    }
+
+    @Test
     void dropsAreReportedAtABoundedRateAndHealthFollowsTheLastThirtySeconds() {
         open(0, 1, JsonObject.of("live", true, "peerTimeout", "60s", "timeout", "60s"));
         Upload upload =
@@ -418,6 +473,14 @@ class ChannelTest {
 
     private void patch(JsonObject patch) {
         scene.await(endpoints.change("e", endpoint.spec().patched(patch), FileRoots.ANYWHERE));
+    }
+
+    private long accepted() {
+        return view().getJsonObject("stats").getLong("accepted");
+    }
+
+    private long filled() {
+        return view().getJsonObject("stats").getLong("filled");
     }
 
     private JsonObject view() {

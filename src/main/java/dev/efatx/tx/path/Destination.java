@@ -60,6 +60,8 @@ public final class Destination implements Agent {
     private @Nullable String link;
     private @Nullable Connection connection;
     private @Nullable Fault lastLoss;
+
+    private Fault.@Nullable Diagnosis outage;
     private long backoffNanos = FIRST_BACKOFF_NANOS;
     private long connectAt = NEVER;
     private long connectedAt;
@@ -132,8 +134,16 @@ public final class Destination implements Agent {
         return lastError;
     }
 
+    /** Why it lost its connection, until it has another. The link's counters will soon have forgotten. */
+    public Fault.@Nullable Diagnosis outage() {
+        return outage;
+    }
+
     /** Puts an error that has been diagnosed in the place of the bare one, unless there is a later. */
     public void amend(Fault fault) {
+        if (state != State.CONNECTED && !fault.operation().equals("close")) {
+            outage = fault.diagnosis();
+        }
         lastError = lastError == null || !fault.time().isBefore(lastError.time()) ? fault : lastError;
     }
 
@@ -203,6 +213,7 @@ public final class Destination implements Agent {
             disconnect(Reason.CLOSED, "the destination was changed", null);
             setup = setup.with(changed);
             changed = null;
+            outage = null;
             if (state != State.STOPPED) {
                 join();
             }
@@ -214,6 +225,7 @@ public final class Destination implements Agent {
         } else if (connection.isUp() && state != State.CONNECTED) {
             cursor.progress(now);
             lastLoss = null;
+            outage = null;
             connectedAt = now;
             enter(State.CONNECTED);
             work++;
@@ -327,7 +339,7 @@ public final class Destination implements Agent {
         }
         connectAt = now + slower * backoffNanos;
         backoffNanos = Math.min(2 * backoffNanos, LAST_BACKOFF_NANOS);
-        report(loss);
+        report(outage != null && loss.code().equals(Connection.NO_ANSWER) ? loss.with(outage) : loss);
         if (closing >= MAX_CLOSING) {
             report(setup.fault(
                     Failure.Cause.FABRIC,
