@@ -195,7 +195,8 @@ public record EndpointSpec(
                     streams.isEmpty()
                             ? "stream " + named
                                     + " was named, but this endpoint has no streams: declare it under `streams`, or leave `stream` out"
-                            : "`stream` must name one of this endpoint's streams: " + streams.keySet());
+                            : "`stream` must name one of this endpoint's streams: " + streams.keySet()
+                                    + (named == null ? ", unless the body has its own, as with format=nut" : ""));
         }
         return named;
     }

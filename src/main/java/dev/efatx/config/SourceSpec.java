@@ -53,7 +53,9 @@ public record SourceSpec(
                         .filter(Objects::nonNull)
                         .count()
                 != 1) {
-            throw Binder.invalid("pattern", "or file or receiver must be given, and only one of them");
+            throw Binder.invalid(
+                    "pattern",
+                    "or file or receiver must be given, and only one of them (a patch sets the other to null)");
         }
         if (format != null && file == null) {
             throw Binder.invalid("format", "needs a file");

@@ -161,6 +161,15 @@ class ProducersTest extends Rig {
         assertOutput(Ffmpeg.bytes("-f s16le -i " + tone + " -f s24be -"));
     }
 
+    @Test
+    void aFileOfAnotherKindIsNamedForWhatItIs() {
+        String endpoint = pair(Channels.PICTURE);
+        byte[] mp4 = Ffmpeg.bytes("-f lavfi -i testsrc2=s=64x36:d=0.1 -c:v mpeg4 -movflags empty_moov -f mp4 -");
+
+        api.post(endpoint + "/stream", mp4).refused(400, "wrong-format", "is an MP4");
+        api.post(endpoint + "/stream?format=wav", new byte[1]).refused(400, "wrong-format", "a WAV is audio");
+    }
+
     @ParameterizedTest
     @CsvSource(
             delimiter = '|',

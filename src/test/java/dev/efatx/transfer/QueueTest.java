@@ -84,13 +84,12 @@ class QueueTest extends OnEachFabric {
         List<RawRequest> stalled = new ArrayList<>();
         try {
             // Four are moved out of the way, which is the limit. The fifth gets the whole queue, and keeps it.
-            while (stalled.size() < 6) {
+            // One that times out while the others move is not counted, so they keep coming.
+            eventually().untilAsserted(() -> {
                 stalled.add(RawRequest.sized(api, endpoint + "/payloads", QUEUE).send(payload, 0, QUEUE - 1));
-            }
-
-            eventually()
-                    .untilAsserted(
-                            () -> api.post(endpoint + "/payloads", bytes(2, 10)).refused(429, "queue-full", "100ms"));
+                assertThat(stalled).hasSizeGreaterThan(5);
+                api.post(endpoint + "/payloads", bytes(2, 10)).refused(429, "queue-full", "100ms");
+            });
         } finally {
             for (RawRequest each : stalled) {
                 each.close();

@@ -146,8 +146,11 @@ public final class Admission {
     }
 
     private EfatxException busy(int stream) {
-        return Problem.STREAM_BUSY.because(
-                (stream == ExtraData.RAW ? "" : "stream " + stream + " of ") + "endpoint " + name
-                        + " already has a writer, and two would garble it: an upload may ask for whenBusy=wait or whenBusy=replace");
+        boolean bySource = claims.stream().anyMatch(claim -> claim.ofSource && claim.streams.contains(stream));
+        return Problem.STREAM_BUSY.because((stream == ExtraData.RAW ? "" : "stream " + stream + " of ") + "endpoint "
+                + name + " already has a writer, and two would garble it: "
+                + (bySource
+                        ? "that is its own source, so patch source to null first, or ask for whenBusy=replace"
+                        : "an upload may ask for whenBusy=wait or whenBusy=replace"));
     }
 }

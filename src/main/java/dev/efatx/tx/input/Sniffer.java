@@ -5,7 +5,7 @@ import io.netty.buffer.ByteBuf;
 import java.nio.charset.StandardCharsets;
 import java.util.Locale;
 
-/** Refuses a WAV or a NUT that comes as bare video or audio, where its header would be noise and shift every sample. */
+/** Refuses a container that comes as bare video or audio, where its header would be noise and shift every sample. */
 final class Sniffer {
     private final byte[] head = new byte[12];
 
@@ -18,6 +18,10 @@ final class Sniffer {
         if (format != null) {
             throw Problem.WRONG_FORMAT.because("the body is a " + format.toUpperCase(Locale.ROOT)
                     + ", and not bare frames or samples: add format=" + format);
+        }
+        if (text.matches("(?s)\0\0\0.ftyp\\w\\w..")) {
+            throw Problem.WRONG_FORMAT.because(
+                    "the body is an MP4 or MOV, and efatx decodes nothing: have ffmpeg decode it, with -c:v v210 -c:a pcm_s24le -f nut, and add format=nut");
         }
         return position + length >= head.length;
     }

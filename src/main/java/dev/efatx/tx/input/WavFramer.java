@@ -1,8 +1,8 @@
 package dev.efatx.tx.input;
 
 import dev.efatx.config.EndpointSpec;
-import dev.efatx.config.PayloadFormat;
 import dev.efatx.config.StreamSpec;
+import dev.efatx.core.Problem;
 import dev.efatx.media.Baseline;
 import dev.efatx.media.Repacker;
 import dev.efatx.media.WavReader;
@@ -34,8 +34,9 @@ final class WavFramer implements Framer {
     WavFramer(EndpointSpec endpoint, int stream, @Nullable Integer payloadSize) {
         this.stream = stream;
         declared = endpoint.streams().get(stream);
-        if (declared != null) {
-            Repacker.of(PayloadFormat.S24LE, declared);
+        if (declared != null && declared.audio() == null) {
+            throw Problem.WRONG_FORMAT.because("a WAV is audio, and stream " + stream
+                    + " is not: name an audio stream with `stream`, or declare one under `streams`");
         }
         this.payloadSize = payloadSize;
     }
