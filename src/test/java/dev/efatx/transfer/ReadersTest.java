@@ -11,6 +11,8 @@ import dev.efatx.testing.RawClient;
 import dev.efatx.testing.Recorded;
 import dev.efatx.testing.Samples;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.WebSocketClient;
+import io.vertx.core.http.WebSocketClientOptions;
 import io.vertx.core.json.JsonObject;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -249,9 +251,9 @@ class ReadersTest extends Channels {
         String endpoint = connected("e", api.receiver("r", ""), "");
         List<String> lines = new CopyOnWriteArrayList<>();
         List<Buffer> messages = new CopyOnWriteArrayList<>();
-        service.vertx()
-                .createWebSocketClient(new io.vertx.core.http.WebSocketClientOptions().setMaxMessageSize(1 << 20))
-                .connect(api.port(), "127.0.0.1", RECEIVER + "/socket?lossless=true")
+        WebSocketClient client =
+                service.vertx().createWebSocketClient(new WebSocketClientOptions().setMaxMessageSize(1 << 20));
+        client.connect(api.port(), "127.0.0.1", RECEIVER + "/socket?lossless=true")
                 .map(socket -> socket.textMessageHandler(lines::add).binaryMessageHandler(messages::add))
                 .await();
 
@@ -260,6 +262,8 @@ class ReadersTest extends Channels {
         deliver(endpoint, new byte[1]);
 
         eventually().until(() -> messages.size() == 2);
+        // Vert.x closes a client that nothing refers to any more.
+        client.close().await();
         assertThat(messages).containsExactly(Buffer.buffer(Samples.bytes(1, 300_000)), Buffer.buffer(new byte[1]));
         assertThat(new JsonObject(lines.getFirst()).getMap())
                 .containsEntry("bytes", 300_000)
