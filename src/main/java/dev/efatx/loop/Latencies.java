@@ -16,6 +16,10 @@ public final class Latencies {
     private long runLength;
 
     public void record(long micros, long now) {
+        record(micros, 1, now);
+    }
+
+    public void record(long micros, int times, long now) {
         if (micros != runMicros || now >= windowEnd) {
             endRun();
             runMicros = micros;
@@ -27,7 +31,7 @@ public final class Latencies {
                 windowEnd = now + WINDOW_NANOS;
             }
         }
-        runLength++;
+        runLength += times;
     }
 
     public JsonObject toJson() {

@@ -77,7 +77,9 @@ final class Draft {
 
     /** The size may be {@link Framer#UNTIL_END}. A patient one waits for room without a timeout. */
     void begin(Stream on, int bytes, @Nullable Repacker from, boolean isPatient) {
-        stream = on;
+        if (stream != on) { // Storing a reference costs a fence, which a small payload feels.
+            stream = on;
+        }
         size = bytes;
         repacker = from;
         expected = from == null ? bytes : from.externalSize(bytes);

@@ -326,12 +326,18 @@ final class Intake implements Producer {
 
     private int take(Upload upload, long now) {
         Piece whole = Objects.requireNonNull(piece);
-        ready.add(draft.take(upload.origin));
-        ready.getLast().userData = whole.userData() != null ? whole.userData() : upload.options.userData();
-        readyPieces.add(whole);
+        Payload payload = draft.take(upload.origin);
+        payload.userData = whole.userData() != null ? whole.userData() : upload.options.userData();
         upload.sniffer = null;
         piece = null;
-        release(upload, now);
+        if (upload.pacer == null && !upload.awaitsEnd) {
+            stamp(upload, payload, whole, now);
+            accept(upload, payload, now);
+        } else {
+            ready.add(payload);
+            readyPieces.add(whole);
+            release(upload, now);
+        }
         return 1;
     }
 
@@ -380,21 +386,26 @@ final class Intake implements Producer {
             if (upload.awaitsEnd) {
                 return false;
             }
-            Long given = found.timestamp() != null ? found.timestamp() : upload.options.timestampNanos();
-            payload.timestamp = given != null ? given : stamp(payload, now);
+            stamp(upload, payload, found, now);
         } else if (!upload.pacer.admit(payload, found, now)) {
             return false;
         }
         readyPieces.removeFirst();
-        commit(ready.removeFirst());
-        upload.accept(
-                payload,
-                payload.reserved == 0 ? Failure.DROPPED : payload.damage(),
-                upload.pacer == null ? now : upload.pacer.acceptedAt(now));
+        accept(upload, ready.removeFirst(), upload.pacer == null ? now : upload.pacer.acceptedAt(now));
+        return true;
+    }
+
+    private void accept(Upload upload, Payload payload, long at) {
+        commit(payload);
+        upload.accept(payload, payload.reserved == 0 ? Failure.DROPPED : payload.damage(), at);
         if (upload.kind == Upload.Kind.SINGLE) {
             close(upload, null);
         }
-        return true;
+    }
+
+    private void stamp(Upload upload, Payload payload, Piece found, long now) {
+        Long given = found.timestamp() != null ? found.timestamp() : upload.options.timestampNanos();
+        payload.timestamp = given != null ? given : stamp(payload, now);
     }
 
     private long stamp(Payload payload, long now) {

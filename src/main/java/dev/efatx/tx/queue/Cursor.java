@@ -20,8 +20,8 @@ public final class Cursor {
     private final Stats stats;
     private final Runnable onPayloads;
 
-    // By the queue's slots. A status is null while the payload is pending.
-    private @Nullable Status[] statuses;
+    // By the queue's slots. A status is kept as its code: storing a reference costs a fence.
+    private byte[] statuses;
     private @Nullable Failure[] failures;
     private int[] packets;
     private long[] lastPackets;
@@ -40,7 +40,7 @@ public final class Cursor {
         this.queue = queue;
         this.stats = stats;
         this.onPayloads = onPayloads;
-        statuses = new Status[slots];
+        statuses = new byte[slots];
         failures = new Failure[slots];
         packets = new int[slots];
         lastPackets = new long[slots];
@@ -103,7 +103,7 @@ public final class Cursor {
 
     /** A payload from {@link #next} on; null if it has failed. */
     public @Nullable Payload peek(long position) {
-        return statuses[queue.slot(position)] == null ? queue.get(position) : null;
+        return statuses[queue.slot(position)] == Verdicts.PENDING ? queue.get(position) : null;
     }
 
     public long nextAcceptedAt() {
@@ -153,18 +153,24 @@ public final class Cursor {
     public void completed(long limit) {
         while (read < next && lastPackets[queue.slot(read)] < limit) {
             queue.get(read++).letGo();
-            passFailed();
+            passRead();
         }
     }
 
     /** The peer has taken so many payloads on this connection. Returns how many that settles. */
     public int confirm(long count, Status status, long now) {
         long before = confirmed;
-        for (; settled < read && confirmed < count; confirmed++) {
-            int slot = queue.slot(settled++);
-            statuses[slot] = status;
-            queue.count(stats, slot, status, null, now);
-            passFailed();
+        while (settled < read && confirmed < count) {
+            // Payloads that were accepted together are counted together.
+            long first = confirmed;
+            long acceptedAt = queue.acceptedAt(settled);
+            long bytes = 0;
+            for (; settled < read && confirmed < count && queue.acceptedAt(settled) == acceptedAt; confirmed++) {
+                statuses[queue.slot(settled)] = status == Status.DELIVERED ? Verdicts.DELIVERED : Verdicts.SENT;
+                bytes += queue.size(settled++);
+                passSettled();
+            }
+            queue.count(stats, status, null, (int) (confirmed - first), bytes, now - acceptedAt, now);
         }
         return (int) (confirmed - before);
     }
@@ -206,7 +212,7 @@ public final class Cursor {
     public Runnable disconnect(long delivered, @Nullable Failure failure, long now) {
         List<Payload> held = new ArrayList<>();
         for (next += isInPayload() ? 1 : 0; read < next; read++) {
-            if (statuses[queue.slot(read)] == null) {
+            if (statuses[queue.slot(read)] == Verdicts.PENDING) {
                 held.add(queue.get(read));
             }
         }
@@ -234,14 +240,14 @@ public final class Cursor {
         return progressAt;
     }
 
-    @Nullable
-    Status status(int slot) {
+    /** One of the codes of {@link Verdicts}. */
+    byte verdict(int slot) {
         return statuses[slot];
     }
 
     @Nullable
     Failure failure(int slot) {
-        return statuses[slot] == Status.FAILED ? failures[slot] : null;
+        return statuses[slot] == Verdicts.FAILED ? failures[slot] : null;
     }
 
     int packets(int slot) {
@@ -250,7 +256,7 @@ public final class Cursor {
 
     /** The queue has a new last payload. */
     void offer(int slot, long now) {
-        statuses[slot] = null;
+        statuses[slot] = Verdicts.PENDING;
         packets[slot] = 0;
         stats.accepted++;
         if (!open && queue.spec().live()) {
@@ -267,7 +273,7 @@ public final class Cursor {
 
     long firstUnbegun() {
         shed = Math.max(shed, next + (isInPayload() ? 1 : 0));
-        while (shed < queue.tail() && statuses[queue.slot(shed)] != null) {
+        while (shed < queue.tail() && statuses[queue.slot(shed)] != Verdicts.PENDING) {
             shed++;
         }
         return shed;
@@ -278,7 +284,7 @@ public final class Cursor {
     }
 
     void grow(int length) {
-        statuses = SendQueue.doubled(statuses, new Status[2 * length], length);
+        statuses = SendQueue.doubled(statuses, new byte[2 * length], length);
         failures = SendQueue.doubled(failures, new Failure[2 * length], length);
         packets = SendQueue.doubled(packets, new int[2 * length], length);
         lastPackets = SendQueue.doubled(lastPackets, new long[2 * length], length);
@@ -300,20 +306,28 @@ public final class Cursor {
 
     private void fail(long position, Failure failure, long now) {
         int slot = queue.slot(position);
-        statuses[slot] = Status.FAILED;
+        statuses[slot] = Verdicts.FAILED;
         failures[slot] = failure;
-        queue.count(stats, slot, Status.FAILED, failure, now);
+        queue.count(stats, Status.FAILED, failure, 1, 0, now - queue.acceptedAt(position), now);
         queue.failed(position, failure);
     }
 
     private void passFailed() {
-        while (next < queue.tail() && statuses[queue.slot(next)] != null) {
+        while (next < queue.tail() && statuses[queue.slot(next)] != Verdicts.PENDING) {
             next++;
         }
-        while (read < next && statuses[queue.slot(read)] != null) {
+        passRead();
+    }
+
+    private void passRead() {
+        while (read < next && statuses[queue.slot(read)] != Verdicts.PENDING) {
             read++;
         }
-        while (settled < read && statuses[queue.slot(settled)] != null) {
+        passSettled();
+    }
+
+    private void passSettled() {
+        while (settled < read && statuses[queue.slot(settled)] != Verdicts.PENDING) {
             settled++;
         }
     }

@@ -145,7 +145,7 @@ public final class SendQueue {
         payload.holders++;
         for (Cursor cursor : cursors) {
             cursor.stats().accepted++;
-            cursor.stats().count(Status.FAILED, failure, 0, 0, false, now);
+            count(cursor.stats(), Status.FAILED, failure, 1, 0, 0, now);
         }
         share(-1);
         finish(payload, Status.FAILED, failure, 0, 0, now);
@@ -247,10 +247,13 @@ public final class SendQueue {
         return acceptedAt[slot(position)];
     }
 
-    /** Counts one destination's part of an outcome. */
-    void count(Stats into, int slot, Status status, @Nullable Failure failure, long now) {
-        long nanos = Math.max(0, now - acceptedAt[slot]);
-        into.count(status, failure, sizes[slot], nanos / 1000, nanos > deadlineNanos, now);
+    int size(long position) {
+        return sizes[slot(position)];
+    }
+
+    /** Counts payloads that ended alike, so long after their acceptance. */
+    void count(Stats into, Status status, @Nullable Failure failure, int count, long size, long nanos, long now) {
+        into.count(status, failure, count, size, Math.max(0, nanos) / 1000, nanos > deadlineNanos, now);
     }
 
     /** A destination has failed a payload. Its origin hears at once if that decides the outcome. */
@@ -267,27 +270,25 @@ public final class SendQueue {
     /** Gives the payload at the head its outcome, unless that has to wait. */
     private boolean decide(int slot, long now) {
         boolean any = spec.requiresAny();
-        boolean pending = false;
-        Status good = null;
+        int seen = 0;
         Failure failure = null;
         int packets = 0;
         long codes = 0;
         for (int i = 0; i < cursors.length; i++) {
-            Cursor cursor = cursors[i];
-            Status status = cursor.status(slot);
-            codes |= Verdicts.code(status, i);
-            if (status == null) {
-                pending = true;
-                continue;
+            int verdict = cursors[i].verdict(slot);
+            seen |= 1 << verdict;
+            codes |= (long) verdict << (2 * i);
+            if (verdict != Verdicts.PENDING) {
+                packets = Math.max(packets, cursors[i].packets(slot));
             }
-            packets = Math.max(packets, cursor.packets(slot));
-            if (status == Status.FAILED) {
-                failure = failure == null ? cursor.failure(slot) : failure;
-            } else if (good == null || status == (any ? Status.DELIVERED : Status.SENT)) {
-                good = status;
+            if (verdict == Verdicts.FAILED && failure == null) {
+                failure = cursors[i].failure(slot);
             }
         }
-        if (pending && !(any && good != null)) {
+        boolean sent = (seen & 1 << Verdicts.SENT) != 0;
+        boolean delivered = (seen & 1 << Verdicts.DELIVERED) != 0;
+        Status good = delivered && (any || !sent) ? Status.DELIVERED : sent ? Status.SENT : null;
+        if ((seen & 1 << Verdicts.PENDING) != 0 && !(any && good != null)) {
             return false;
         }
         Payload payload = get(head);
@@ -312,7 +313,7 @@ public final class SendQueue {
 
     private void finish(Payload payload, Status status, @Nullable Failure failure, int packets, long nanos, long now) {
         boolean late = nanos > deadlineNanos;
-        stats.count(status, failure, payload.size, nanos / 1000, late, now);
+        stats.count(status, failure, 1, payload.size, nanos / 1000, late, now);
         stats.outcomes.record(payload.number, status, failure, payload.size, packets, nanos / 1000, late, verdicts);
         payload.origin.settled(payload, status, failure);
         payload.letGo();

@@ -40,27 +40,34 @@ public class Stats {
         flushes++;
     }
 
-    final void count(Status status, @Nullable Failure failure, int size, long latencyMicros, boolean isLate, long now) {
+    final void count(
+            Status status,
+            @Nullable Failure failure,
+            int payloads,
+            long size,
+            long latencyMicros,
+            boolean isLate,
+            long now) {
         if (isLate) {
-            late++;
+            late += payloads;
             lateAt = now;
         }
         if (failure != null) {
             failedAt = now;
             lastFailure = failure;
-            failed++;
-            failedByCause.computeIfAbsent(failure.cause(), _ -> new long[1])[0]++;
+            failed += payloads;
+            failedByCause.computeIfAbsent(failure.cause(), _ -> new long[1])[0] += payloads;
             return;
         }
         if (status == Status.DELIVERED) {
-            delivered++;
+            delivered += payloads;
         } else {
-            sent++;
+            sent += payloads;
         }
         bytes += size;
         lastPayloadAt = now;
         goodAt = now;
-        latencies.record(latencyMicros, now);
+        latencies.record(latencyMicros, payloads, now);
     }
 
     public final long dropped() {

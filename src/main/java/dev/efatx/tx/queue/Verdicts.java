@@ -1,10 +1,8 @@
 package dev.efatx.tx.queue;
 
-import dev.efatx.api.Outcome.Status;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Where a payload stood at each destination when it got its outcome.
@@ -14,9 +12,10 @@ import org.jspecify.annotations.Nullable;
 public record Verdicts(List<String> names, long codes) {
     private static final List<String> WORDS = List.of("pending", "delivered", "sent", "failed");
 
-    static long code(@Nullable Status status, int index) {
-        return (status == null ? 0L : status == Status.DELIVERED ? 1 : status == Status.SENT ? 2 : 3) << (2 * index);
-    }
+    static final byte PENDING = 0;
+    static final byte DELIVERED = 1;
+    static final byte SENT = 2;
+    static final byte FAILED = 3;
 
     Map<String, String> byName() {
         Map<String, String> byName = new LinkedHashMap<>();

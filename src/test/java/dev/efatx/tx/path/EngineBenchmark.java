@@ -62,7 +62,7 @@ public class EngineBenchmark {
                 agreement,
                 new NullChannel(),
                 new Window(Window.slots(agreement), Packetizer.slotBytes(agreement)));
-        sender.attach(null);
+        sender.attach(new NoTurn());
         while (!sender.start()) {
             sender.work(host.now());
         }
@@ -85,6 +85,23 @@ public class EngineBenchmark {
             queue.settle(now);
         }
         return queue.stats().packets;
+    }
+
+    /** The benchmark gives the turns itself. */
+    private static final class NoTurn implements Host.Turn {
+        @Override
+        public void wake() {}
+
+        @Override
+        public boolean watch(int descriptor) {
+            return false;
+        }
+
+        @Override
+        public void unwatch() {}
+
+        @Override
+        public void remove() {}
     }
 
     /** Reads every byte of a packet, and completes it at the next poll. */
