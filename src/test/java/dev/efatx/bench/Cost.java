@@ -27,18 +27,15 @@ final class Cost {
         try (Rig rig = new Rig(Provider.TCP, new JsonObject());
                 Uploads body = new Uploads(2 * FAN_RATE)) {
             String one = Uploads.stream(rig, rig.connect("one", new JsonObject()));
-            String path = rig.connect("many", new JsonObject());
-            for (int i = 1; i < DESTINATIONS; i++) {
+            JsonObject destinations = new JsonObject();
+            for (int i = 0; i < DESTINATIONS; i++) {
                 String remote = rig.receiver()
                         .call("PUT", "/v1/receivers/r" + i, JsonObject.of("listen", "127.0.0.1:0", "provider", "tcp"))
                         .getString("listen");
-                rig.sender()
-                        .call(
-                                "PATCH",
-                                path,
-                                JsonObject.of("destinations", JsonObject.of("d" + i, JsonObject.of("remote", remote))));
+                destinations.put("d" + i, JsonObject.of("remote", remote));
             }
-            String many = Uploads.stream(rig, path);
+            String many = Uploads.stream(
+                    rig, rig.connect("many", JsonObject.of("remote", null, "destinations", destinations)));
             Report.measure(() -> body.to(one), () -> body.to(many), () -> body.to(many));
             Process sender = rig.sender().process();
             Series first = new Series();
