@@ -27,6 +27,7 @@ import io.vertx.core.file.AsyncFile;
 import io.vertx.core.file.OpenOptions;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
+import java.lang.reflect.Proxy;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.nio.file.Files;
@@ -72,6 +73,33 @@ class EfatxTest {
         written.await();
 
         assertThat(folder.resolve("out")).hasSameBinaryContentAs(in);
+    }
+
+    @Test
+    void aPipeGoesOnIfItsDestinationDrainsBeforeItListens(@TempDir Path folder) {
+        deploy(new VertxOptions());
+        AsyncFile file = open(folder.resolve("out"));
+        AtomicBoolean full = new AtomicBoolean();
+        // It is full for one look after each write, and never tells of its drain.
+        AsyncFile elsewhere = (AsyncFile) Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {AsyncFile.class}, (self, method, arguments) -> {
+                    boolean wasFull = full.getAndSet(method.getName().equals("write"));
+                    return switch (method.getName()) {
+                        case "writeQueueFull" -> wasFull;
+                        case "drainHandler" -> self;
+                        default -> method.invoke(file, arguments);
+                    };
+                });
+        Future<Void> written = receiver.pipeTo(elsewhere);
+        Endpoint endpoint = endpoint(new JsonObject());
+
+        endpoint.write(Buffer.buffer("one"));
+        endpoint.write(Buffer.buffer("two"));
+        endpoint.end().await();
+        receiver.close().await();
+        written.await();
+
+        assertThat(folder.resolve("out")).hasContent("onetwo");
     }
 
     @Test

@@ -6,6 +6,7 @@ import dev.efatx.config.ReceiverSpec;
 import dev.efatx.core.Problem;
 import dev.efatx.rx.ReceiverHandle;
 import dev.efatx.rx.Receivers;
+import dev.efatx.rx.output.PipeTarget;
 import dev.efatx.rx.output.ReadStreamOutput;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
@@ -13,6 +14,7 @@ import io.vertx.core.Handler;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.json.JsonObject;
 import io.vertx.core.streams.ReadStream;
+import io.vertx.core.streams.WriteStream;
 import org.jspecify.annotations.Nullable;
 
 /** A receiver whose sink is an embedder's handler. */
@@ -77,6 +79,11 @@ public final class EmbeddedReceiver implements Receiver {
     public Receiver handler(@Nullable Handler<Buffer> handler) {
         sink.handler(handler == null ? null : payload -> handler.handle(payload.bytes()));
         return this;
+    }
+
+    @Override
+    public Future<Void> pipeTo(WriteStream<Buffer> target) {
+        return pipe().to(new PipeTarget<>(target));
     }
 
     @Override

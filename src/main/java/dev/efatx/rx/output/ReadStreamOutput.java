@@ -14,6 +14,7 @@ import io.vertx.core.Handler;
 import io.vertx.core.Promise;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.streams.ReadStream;
+import io.vertx.core.streams.WriteStream;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -91,6 +92,11 @@ public final class ReadStreamOutput implements Output, ReadStream<ReceivedPayloa
     public ReadStreamOutput endHandler(@Nullable Handler<Void> onEnd) {
         endHandler = onEnd;
         return this;
+    }
+
+    @Override
+    public Future<Void> pipeTo(WriteStream<ReceivedPayload> target) {
+        return pipe().to(new PipeTarget<>(target));
     }
 
     @Override
