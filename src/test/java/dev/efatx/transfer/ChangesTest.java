@@ -42,6 +42,7 @@ class ChangesTest extends Channels {
             api.patch(endpoint, "{'destinations':{'default':null},'batch':{'packets':3}}")
                     .expect(200);
             feed.send(20);
+            eventually().until(() -> numbers(recorded("new")).contains(59));
             api.patch(endpoint, "{'destinations':{" + to("next", last) + "}}").expect(200);
             feed.send(20);
 
