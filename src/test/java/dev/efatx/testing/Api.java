@@ -63,12 +63,13 @@ public record Api(int port) {
 
     /** An endpoint or receiver that names no provider gets the one under test. */
     public Reply put(String path, String json) {
-        String body =
-                Providers.needsNaming() && path.matches("/v1/(endpoints|receivers)/[^/]+") && !json.contains("provider")
-                        ? json.replaceFirst("\\{", "{'provider':'" + Providers.UNDER_TEST + "',")
-                        : json;
-        return begin("PUT", path, body.replace('\'', '"').getBytes(StandardCharsets.UTF_8))
-                .join();
+        String body = json.replace('\'', '"');
+        if (Providers.needsNaming() && path.matches("/v1/(endpoints|receivers)/[^/]+")) {
+            JsonObject fields = new JsonObject(body);
+            fields.getMap().putIfAbsent("provider", Providers.UNDER_TEST);
+            body = fields.encode();
+        }
+        return begin("PUT", path, body.getBytes(StandardCharsets.UTF_8)).join();
     }
 
     public Reply patch(String path, String json) {
