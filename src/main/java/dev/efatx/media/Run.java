@@ -173,6 +173,7 @@ public final class Run {
             place.lane.last = timestamp;
             place.lane.end = time(place);
             place.lane.usedAt = now;
+            place.lane.slack = Timeline.JITTER;
         }
         return timestamp;
     }
@@ -255,7 +256,7 @@ public final class Run {
         long overlap = place.lane.end - time(place);
         if (overlap > Timeline.TOLERANCE) {
             timeline.move(this, overlap, true, now);
-        } else if (overlap > Timeline.JITTER) {
+        } else if (overlap > place.lane.slack) {
             group.origin += timeline.wholeFrames(overlap);
         }
         long lag = timeline.present(now) - group.origin - Math.max(latest, place.offset());

@@ -28,6 +28,9 @@ public final class Timeline {
     /** Times that differ by less are the same: containers round theirs to a millisecond. */
     public static final long JITTER = TimeUnit.MILLISECONDS.toNanos(2);
 
+    /** Fill is cut to the nearest sample, so it may end this much late. */
+    private static final long FILL_ROUNDING = TimeUnit.MICROSECONDS.toNanos(15);
+
     /** One stream's place, whoever writes it. */
     static final class Lane {
         final @Nullable StreamSpec spec;
@@ -37,6 +40,9 @@ public final class Timeline {
 
         long end;
         long usedAt;
+
+        /** How far before that end the next payload may begin. */
+        long slack;
 
         /** Stamps payloads that come one by one. */
         @Nullable
@@ -154,6 +160,7 @@ public final class Timeline {
         lane.last = timestamp;
         lane.end = timestamp + spec.nanos(size);
         lane.usedAt = now;
+        lane.slack = FILL_ROUNDING;
     }
 
     long present(long now) {
@@ -233,6 +240,10 @@ public final class Timeline {
         group.follows = follows(group.streams, sequel, now);
         List<Lane> considered = idle && !group.follows ? List.copyOf(lanes.values()) : lanes(group.streams);
         long end = considered.stream().mapToLong(lane -> lane.end).max().orElse(0);
+        long free = considered.stream()
+                .mapToLong(lane -> lane.end - lane.slack)
+                .max()
+                .orElse(0);
         if (idle && !group.follows) {
             clock = tai - now;
             lead = 0;
@@ -245,8 +256,7 @@ public final class Timeline {
         group.origin = frames == null
                 ? from
                 : frames.nanosAt(Math.max(
-                        frames.countAt(end - JITTER),
-                        group.follows ? 0 : paced ? frames.countAt(from) : frames.current(from)));
+                        frames.countAt(free), group.follows ? 0 : paced ? frames.countAt(from) : frames.current(from)));
         long ahead = live || end - present(now) <= TOLERANCE + wholeFrames(JITTER) ? 0 : group.origin - present(now);
         if (idle) {
             lead += ahead;

@@ -272,6 +272,27 @@ class TimelineTest {
         assertThat(stamp(VIDEO, 0)).isEqualTo(origin + 60 * SECOND).isEqualTo(stamp(AUDIO, SAMPLE));
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {1, 58, 96})
+    void aProducerThatReturnsNeverOverlapsFilledSound(int samplesTooMany) {
+        timeline.live(true);
+        timeline.present(now, tai());
+        long frame = tai();
+        timeline.occupy(AUDIO, streams.get(AUDIO), frame, samplesTooMany * SAMPLE, now);
+        Run film = timeline.begin(List.of(VIDEO, AUDIO), null, true, now);
+        film.follow(Run.Sequel.IF_RECENT);
+
+        assertThat(send(film, VIDEO, 0L, 0)).as("a new upload").isEqualTo(frame + FRAME);
+        assertThat(send(film, AUDIO, 0L, 1920 * SAMPLE)).isEqualTo(frame + FRAME);
+
+        timeline.occupy(AUDIO, streams.get(AUDIO), frame + 2 * FRAME, samplesTooMany * SAMPLE, now);
+
+        assertThat(send(film, AUDIO, FRAME, 1920 * SAMPLE))
+                .as("the same upload")
+                .isEqualTo(frame + 3 * FRAME);
+        assertThat(send(film, VIDEO, FRAME, 0)).isEqualTo(frame + 3 * FRAME);
+    }
+
     private void declare(String video) {
         streams = Specs.streams(
                 "'1':{'video':{'width':2,'height':2," + video + "}},'2':{'audio':{}},'3':{'ancillary':{}}");
