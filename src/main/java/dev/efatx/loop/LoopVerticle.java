@@ -4,7 +4,6 @@ import dev.efatx.core.Address;
 import dev.efatx.core.Problem;
 import dev.efatx.core.VertxInternals;
 import dev.efatx.fabric.Fabric;
-import dev.efatx.http.Route;
 import io.netty.channel.EventLoop;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;

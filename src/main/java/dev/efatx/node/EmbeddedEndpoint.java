@@ -23,7 +23,7 @@ public final class EmbeddedEndpoint implements dev.efatx.api.Endpoint {
     private final String name;
     private final Context callbacks;
     private EndpointHandle handle;
-    private Writer writer;
+    private volatile Writer writer;
 
     /** The parts that were written since the last end, and how many. */
     private @Nullable Upload whole;
@@ -108,7 +108,7 @@ public final class EmbeddedEndpoint implements dev.efatx.api.Endpoint {
     }
 
     @Override
-    public synchronized boolean writeQueueFull() {
+    public boolean writeQueueFull() {
         return writer.isFull();
     }
 

@@ -11,10 +11,12 @@ import dev.efatx.core.FileRoots;
 import dev.efatx.core.MemoryBudget;
 import dev.efatx.rx.Receivers;
 import dev.efatx.testing.Ffmpeg;
+import dev.efatx.testing.Samples;
 import dev.efatx.testing.Settings;
 import dev.efatx.tx.EndpointHandle;
 import dev.efatx.tx.Endpoints;
 import dev.efatx.tx.input.Upload;
+import dev.efatx.tx.input.UploadStats;
 import dev.efatx.tx.input.Writer;
 import dev.efatx.tx.queue.Result;
 import io.vertx.core.Future;
@@ -47,6 +49,7 @@ class ChannelTest {
         final String name;
         final String address;
         final Map<Integer, Long> writtenAt = new HashMap<>();
+        final Map<Integer, Buffer> written = new HashMap<>();
         SimulatedHost host;
         Receivers receivers;
 
@@ -63,10 +66,11 @@ class ChannelTest {
             scene.await(receivers.put(
                     "r",
                     ReceiverSpec.read(JsonObject.of(
-                            "listen", address, "provider", "tcp", "bufferSize", 2 * QUEUE, "peerTimeout", "400ms")),
+                            "listen", address, "provider", "tcp", "bufferSize", 2 * queue, "peerTimeout", "400ms")),
                     Receivers.Target.to(() -> new SimulatedOutput(
                             write -> scene.world.at(scene.world.now() + 20 * World.MICROS, write), payload -> {
                                 if (!own.isUnplugged()) {
+                                    written.put(ByteBuffer.wrap(payload).getInt(), Buffer.buffer(payload));
                                     writtenAt.putIfAbsent(
                                             ByteBuffer.wrap(payload).getInt(), scene.world.now());
                                 }
@@ -86,6 +90,7 @@ class ChannelTest {
         }
     }
 
+    private int queue = QUEUE;
     private Scene scene;
     private List<Remote> remotes;
     private Endpoints endpoints;
@@ -150,6 +155,72 @@ class ChannelTest {
                                     .getJsonObject("stats")
                                     .getLong("pending"))
                             .isZero());
+            close();
+        });
+        assertThat(verdicts).containsExactly("delivered", "failed", "pending");
+    }
+
+    @Test
+    void smallPartsThatAreWrittenInARowEachHaveTheirOwnTrueOutcome() {
+        Set<String> verdicts = new TreeSet<>();
+        SimulationTest.forEachSeed(seed -> {
+            queue = QUEUE << 3 * (seed / 2 % 3);
+            open(seed, 3, JsonObject.of("timeout", "500ms", "streams", null, "packetSize", 512));
+            SplittableRandom random = scene.world.random;
+            Writer writer = endpoint.writer();
+            String ids = scene.await(
+                            writer.send(payload(-1, 4), SendOptions.DEFAULT).accepted())
+                    .replaceFirst("0$", "");
+            List<Buffer> accepted = new ArrayList<>();
+            List<Upload> wholes = new ArrayList<>();
+            for (int step = 0, number = 0; step < 20; step++) {
+                Upload whole = writer.parts();
+                int size = 4;
+                for (int count = random.nextInt(120); count > 0; count--) {
+                    size = random.nextInt(8) > 0 ? size : 4 + random.nextInt(random.nextInt(4) > 0 ? 200 : 5000);
+                    Buffer part = Buffer.buffer(Samples.bytes(number, size)).setInt(0, number++);
+                    writer.append(whole, part).onSuccess(_ -> accepted.add(part));
+                }
+                whole.end();
+                wholes.add(whole);
+                writer.flush();
+                scene.world.run(Duration.ofNanos(random.nextLong(World.MILLIS)));
+                disturb(random);
+                scene.world.run(Duration.ofMillis(random.nextInt(3) * random.nextLong(100)));
+            }
+            scene.await("every outcome", () -> wholes.getLast().result().isComplete(), Scene.LIMIT);
+
+            List<Result> delivered = new ArrayList<>();
+            for (int i = 0; i < accepted.size(); i++) {
+                Buffer part = accepted.get(i);
+                Result result = scene.await(endpoint.outcome(ids + (i + 1), Duration.ZERO, Future.succeededFuture()))
+                        .orElseThrow();
+                assertThat(result.bytes()).isEqualTo(part.length());
+                verdicts.addAll(result.destinations().values());
+                result.destinations().forEach((name, verdict) -> {
+                    if (verdict.equals("delivered")) {
+                        assertThat(remotes.get(name.charAt(1) - '0').written.get(part.getInt(0)))
+                                .isEqualTo(part);
+                    }
+                });
+                if (result.cause() == null) {
+                    assertThat(result.destinations()).containsValue("delivered");
+                    delivered.add(result);
+                }
+            }
+            List<UploadStats> ends =
+                    wholes.stream().map(whole -> whole.result().result()).toList();
+            assertThat(ends.stream().mapToLong(UploadStats::payloads).sum())
+                    .isEqualTo(accepted.size())
+                    .isEqualTo(accepted() - 1);
+            assertThat(ends.stream().mapToLong(UploadStats::delivered).sum()).isEqualTo(delivered.size());
+            assertThat(ends.stream().mapToLong(UploadStats::bytes).sum())
+                    .isEqualTo(delivered.stream().mapToLong(Result::bytes).sum());
+            patch(new JsonObject().put("live", false).put("require", "all"));
+            scene.world.run(Duration.ofSeconds(5));
+            assertThat(view().getLong("queuedBytes")).isZero();
+            assertThat(writer.isFull()).isFalse();
+            scene.await(writer.send(payload(-2, queue), SendOptions.DEFAULT).accepted());
             close();
         });
         assertThat(verdicts).containsExactly("delivered", "failed", "pending");
@@ -435,7 +506,11 @@ class ChannelTest {
                         "live",
                         live,
                         "fallback",
-                        live && random.nextBoolean() ? JsonObject.of("after", "20ms") : null));
+                        live
+                                        && random.nextBoolean()
+                                        && !endpoint.spec().streams().isEmpty()
+                                ? JsonObject.of("after", "20ms")
+                                : null));
             }
             case 9 ->
                 patch(JsonObject.of(
@@ -460,7 +535,7 @@ class ChannelTest {
                                 "provider",
                                 "tcp",
                                 "queueSize",
-                                QUEUE,
+                                queue,
                                 "peerTimeout",
                                 "400ms",
                                 "streams",

@@ -67,7 +67,7 @@ public final class Admission {
     }
 
     boolean isContinuous(int stream) {
-        StreamSpec declared = spec.streams().get(stream);
+        StreamSpec declared = stream == ExtraData.RAW ? null : spec.streams().get(stream);
         return declared != null && declared.isContinuous();
     }
 

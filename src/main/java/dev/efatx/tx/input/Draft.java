@@ -45,6 +45,7 @@ final class Draft {
     private final QueueMemory.Claim claim = new QueueMemory.Claim();
     private @Nullable Stream stream;
     private @Nullable Repacker repacker;
+    private int @Nullable [] sizes;
 
     /** The payload's size, and the bytes of input that it takes and has taken. */
     private int size;
@@ -77,15 +78,19 @@ final class Draft {
 
     /** The size may be {@link Framer#UNTIL_END}. A patient one waits for room without a timeout. */
     void begin(Stream on, int bytes, @Nullable Repacker from, boolean isPatient) {
-        if (stream != on) { // Storing a reference costs a fence, which a small payload feels.
-            stream = on;
-        }
+        stream = on;
+        sizes = null;
         size = bytes;
         repacker = from;
         expected = from == null ? bytes : from.externalSize(bytes);
         patient = isPatient;
         filled = 0;
         dropped = false;
+    }
+
+    /** Its bytes are several payloads of these sizes, unless that is null. */
+    void divide(int @Nullable [] into) {
+        sizes = into;
     }
 
     Stream stream() {
@@ -191,6 +196,7 @@ final class Draft {
     Payload take(Payload.Origin origin) {
         Payload payload = new Payload(origin, stream(), memory.mapping(), block, size);
         payload.reserved = dropped ? 0 : reserved;
+        payload.sizes = sizes;
         setMovable(false);
         block = Heap.NO_ROOM;
         return payload;

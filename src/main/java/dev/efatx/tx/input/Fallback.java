@@ -192,7 +192,7 @@ final class Fallback {
     private static Payload.Origin origin(Consumer<Payload> onRelease) {
         return new Payload.Origin() {
             @Override
-            public void settled(Payload payload, Status status, @Nullable Failure failure) {
+            public void settled(int count, int size, Status status, @Nullable Failure failure) {
                 // Nobody waits for it, and the stats have it.
             }
 

@@ -46,6 +46,9 @@ final class Intake implements Producer {
     private boolean listed;
     private boolean draining;
 
+    /** It does not chase a caller who writes small payloads: they gather while these are sent. */
+    private boolean tookParts;
+
     Intake(Inputs inputs, Staging staging) {
         this.inputs = inputs;
         this.staging = staging;
@@ -76,6 +79,7 @@ final class Intake implements Producer {
     public int work(long now) {
         int work = failing.size();
         closeFailing();
+        tookParts = false;
         while (work < Inputs.TURN_BYTES) {
             int done;
             try {
@@ -173,6 +177,9 @@ final class Intake implements Producer {
                 return read(upload, literal, now);
             }
         }
+        if (items.isEmpty() && upload == null && tookParts) {
+            return 0;
+        }
         if (items.isEmpty() && !swap()) {
             draft.stall(now);
             return draft.isMoving() ? 1 : 0;
@@ -200,13 +207,8 @@ final class Intake implements Producer {
             }
             return length;
         }
-        if (item.content() instanceof Parts parts) {
-            int length = read(upload, parts, now);
-            if (!parts.hasNext()) {
-                current = null;
-                discard(item);
-            }
-            return length;
+        if (item.content() instanceof Mailbox.Whole whole) {
+            return read(upload, item, whole, now);
         }
         if (item.content() instanceof Region.Slice slice) {
             Payload payload = draft.take(
@@ -266,44 +268,38 @@ final class Intake implements Producer {
         return Math.max(Heap.MIN_BLOCK, draft.fill(chunk));
     }
 
-    private int read(Upload upload, Parts parts, long now) {
-        int work = 0;
-        try {
-            while (parts.hasNext() && upload.failure() == null && work < Inputs.TURN_BYTES) {
-                if (piece == null) {
-                    begin(upload, parts.next());
-                }
-                if (!hasRoom(upload, now)) {
-                    return work + (draft.isMoving() ? 1 : 0);
-                }
-                work += Math.max(Heap.MIN_BLOCK, draft.fill(parts.bytes()));
-                if (draft.isWhole()) {
-                    take(upload, now);
-                    consumed += parts.accept();
-                }
-            }
-            return work;
-        } finally {
-            tell(parts, null);
+    private int read(Upload upload, Item item, Mailbox.Whole whole, long now) {
+        if (piece == null) {
+            begin(upload, whole.piece(), whole.sizes());
         }
-    }
-
-    private void tell(Parts parts, @Nullable Throwable failure) {
-        // First, so that a writer who hears of the acceptance finds the room that it made.
-        reportConsumed();
-        parts.tell(failure);
+        if (!hasRoom(upload, now)) {
+            return draft.isMoving() ? 1 : 0;
+        }
+        int work = Math.max(Heap.MIN_BLOCK, draft.fill(whole.bytes()));
+        if (draft.isWhole()) {
+            take(upload, now);
+            current = null;
+            tookParts = whole.sizes() != null;
+            discard(item, null);
+        }
+        return work;
     }
 
     /** Begins a draft for a piece, if there is one. */
     private boolean begin(Upload upload, @Nullable Piece next) {
-        if (next == null) {
-            return false;
+        if (next != null) {
+            begin(upload, next, null);
         }
+        return next != null;
+    }
+
+    private void begin(Upload upload, Piece next, int @Nullable [] sizes) {
         if (upload.kind == Upload.Kind.SINGLE && !ready.isEmpty()) {
             throw Problem.WRONG_SIZE.because("the body holds more than one payload of format " + upload.framing.format()
                     + ": send it to /stream");
         }
-        if ((upload.framing.format().isContainer() || !upload.spec.equals(queue.spec()))
+        if (sizes == null
+                && (upload.framing.format().isContainer() || !upload.spec.equals(queue.spec()))
                 && next.size() != Framer.UNTIL_END) {
             inputs.admission.checkSize(next.stream(), next.size());
         }
@@ -312,8 +308,8 @@ final class Intake implements Producer {
                 next.size(),
                 next.repacker(),
                 upload.kind == Upload.Kind.SOURCE);
+        draft.divide(sizes);
         piece = next;
-        return true;
     }
 
     /** While its own payloads wait for their time, it is the pacing that holds an upload up, and not the peer. */
@@ -461,17 +457,25 @@ final class Intake implements Producer {
 
     /** Is done with the first item, whether it has been read or its upload has closed. */
     private void discard(Item item) {
+        discard(
+                item,
+                item.upload() != null && item.content() instanceof Mailbox.Whole
+                        ? item.upload().error()
+                        : null);
+    }
+
+    private void discard(Item item, @Nullable EfatxException why) {
         items.removeFirst();
         consumed += item.cost();
         if (item.content() instanceof ByteBuf chunk) {
             chunk.release();
         } else if (item.content() instanceof Region.Slice slice) {
             slice.release();
-        } else if (item.content() instanceof Parts parts) {
-            while (parts.hasNext()) {
-                consumed += parts.accept();
-            }
-            tell(parts, Objects.requireNonNull(item.upload()).error());
+        } else if (item.content() instanceof Mailbox.Whole whole) {
+            whole.bytes().release();
+            // First, so that a writer who hears of the acceptance finds the room that it made.
+            reportConsumed();
+            whole.accepted().complete(null, why);
         }
     }
 

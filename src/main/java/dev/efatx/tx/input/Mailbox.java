@@ -2,6 +2,7 @@ package dev.efatx.tx.input;
 
 import dev.efatx.memory.Heap;
 import io.netty.buffer.ByteBuf;
+import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.buffer.Buffer;
 import java.util.ArrayDeque;
@@ -19,10 +20,17 @@ final class Mailbox {
     /**
      * One thing that a writer has said.
      *
-     * @param content a chunk, {@link Parts}, a region's slice, a {@link Signal}, or the exception that breaks the upload off
-     * @param cost what a chunk counts for in {@link Staging}
+     * @param content a chunk, a {@link Whole}, a region's slice, a {@link Signal}, or the exception that breaks the upload off
+     * @param cost what it counts for in {@link Staging}
      */
     record Item(@Nullable Upload upload, Object content, int cost) {}
+
+    /**
+     * A payload that needs no framing.
+     *
+     * @param sizes those of several, if the bytes are {@link Parts}
+     */
+    record Whole(ByteBuf bytes, Piece piece, int @Nullable [] sizes, Promise<Void> accepted) {}
 
     private final Staging staging;
     private final Runnable wake;
@@ -31,8 +39,10 @@ final class Mailbox {
     private ArrayDeque<Item> posted = new ArrayDeque<>(4);
     private boolean announced;
 
-    /** The last that small parts were copied into. */
-    private @Nullable Parts gathering;
+    /** The last that small payloads were copied into, and whether it is yet to be posted. */
+    private @Nullable Parts parts;
+
+    private boolean gathering;
 
     Mailbox(Staging staging, Runnable wake) {
         this.staging = staging;
@@ -40,8 +50,10 @@ final class Mailbox {
     }
 
     void post(@Nullable Upload upload, Object content) {
-        int cost = content instanceof ByteBuf chunk ? Heap.cost(chunk.readableBytes()) : 0;
-        staging.add(content instanceof Parts one ? Heap.cost(one.next().size()) : cost);
+        ByteBuf bytes =
+                content instanceof Whole whole ? whole.bytes() : content instanceof ByteBuf chunk ? chunk : null;
+        int cost = bytes == null ? 0 : Heap.cost(bytes.readableBytes());
+        staging.add(cost);
         if (add(new Item(upload, content, cost))) {
             wake.run();
         }
@@ -54,29 +66,32 @@ final class Mailbox {
         }
     }
 
-    /** Posts a copy of a small part, with those just before it if they are still here. */
-    void copy(Upload upload, Buffer part, int stream, Promise<Void> accepted) {
-        staging.add(Heap.cost(part.length()));
-        boolean first = false;
+    /** Posts a copy of a small raw payload, with those just before it if they are still here and take no more room than this. */
+    Future<Void> copy(Upload upload, Buffer payload, int mostBytes) {
+        staging.add(Heap.cost(payload.length()));
+        Parts joined;
+        boolean first;
         synchronized (this) {
-            Item last = posted.peekLast();
-            if (gathering == null
-                    || last == null
-                    || !gathering.equals(last.content())
-                    || !upload.equals(last.upload())
-                    || !gathering.add(part, stream, accepted)) {
-                gathering = new Parts(gathering);
-                gathering.add(part, stream, accepted);
-                first = add(new Item(upload, gathering, 0));
+            joined = parts;
+            if (joined == null || !gathering || !joined.takes(upload, payload.length(), mostBytes)) {
+                postParts();
+                joined = new Parts(upload, joined);
+                parts = joined;
+                gathering = true;
             }
+            joined.add(payload);
+            first = !announced;
+            announced = true;
         }
         if (first) {
             wake.run();
         }
+        return joined.accepted.future();
     }
 
     /** For the endpoint: all that has been posted, in exchange for an empty list. */
     synchronized ArrayDeque<Item> swap(ArrayDeque<Item> empty) {
+        postParts();
         ArrayDeque<Item> taken = posted;
         posted = empty;
         announced = !taken.isEmpty();
@@ -85,9 +100,18 @@ final class Mailbox {
 
     /** Returns whether the endpoint must be woken. */
     private synchronized boolean add(Item item) {
+        postParts();
         posted.add(item);
         boolean first = !announced;
         announced = true;
         return first;
+    }
+
+    private void postParts() {
+        if (gathering && parts != null) {
+            gathering = false;
+            Whole whole = parts.close();
+            posted.add(new Item(parts.upload, whole, whole.piece().size()));
+        }
     }
 }

@@ -1,93 +1,68 @@
 package dev.efatx.tx.input;
 
 import dev.efatx.memory.Heap;
+import dev.efatx.wire.ExtraData;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
+import io.netty.buffer.ByteBufAllocator;
+import io.vertx.core.Context;
 import io.vertx.core.Promise;
+import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Whole payloads of one upload that cross to the endpoint's thread together. Small ones are copied end to end, so that
- * a busy caller and the endpoint share one array and not an object for each. It grows only until the endpoint has it.
+ * Small raw payloads that a caller wrote in a row, copied into one buffer as they will lie in the queue. They cross to
+ * the endpoint's thread together and are accepted together, so they share one future too.
  */
 final class Parts {
     /** Above this, a copy costs more than a crossing. */
-    static final int LARGEST_COPIED = 4096;
+    static final int LARGEST = 4096;
 
-    private static final int MOST_COPIED = 64 * 1024;
+    static final int MOST_BYTES = 64 * 1024;
 
-    private final List<Piece> pieces = new ArrayList<>();
-    private final List<Promise<Void>> promises = new ArrayList<>();
-    private byte[] copies;
-    private int copied;
-    private @Nullable ByteBuf bytes;
+    final Upload upload;
+    final Promise<Void> accepted;
 
-    /** How many have been accepted, and how many of their callers have heard of it. */
-    private int accepted;
+    private final @Nullable Context context = Vertx.currentContext();
+    private final ByteBuf bytes;
+    private int[] sizes;
+    private int count;
+    private int length;
 
-    private int told;
-
-    /** Room for small ones, as much as the last needed. */
-    Parts(@Nullable Parts last) {
-        copies = new byte[last == null ? 0 : last.copied];
+    /** It starts with as much room as the last one needed. */
+    Parts(Upload upload, @Nullable Parts last) {
+        this.upload = upload;
+        accepted = upload.promise();
+        bytes = ByteBufAllocator.DEFAULT.heapBuffer(last == null ? 0 : last.length);
+        sizes = new int[last == null ? 1 : last.count];
     }
 
-    /** One that stays where it lies. */
-    Parts(ByteBuf payload, Piece piece, Promise<Void> promise) {
-        this(null);
-        bytes = payload;
-        pieces.add(piece);
-        promises.add(promise);
+    /** Whether a payload of this size may join, from the calling thread. */
+    @SuppressWarnings("ReferenceEquality") // The future completes on that very context.
+    boolean takes(Upload of, int size, int mostBytes) {
+        return of == upload && length + Heap.cost(size) <= mostBytes && Vertx.currentContext() == context;
     }
 
-    /** Copies one in, unless it is full. */
-    boolean add(Buffer payload, int stream, Promise<Void> promise) {
+    void add(Buffer payload) {
         int size = payload.length();
-        if (copied + size > MOST_COPIED || pieces.size() == MOST_COPIED / Heap.MIN_BLOCK) {
-            return false;
+        if (length + Heap.cost(size) > bytes.capacity()) {
+            bytes.writerIndex(length).ensureWritable(Heap.cost(size));
         }
-        if (copied + size > copies.length) {
-            copies = Arrays.copyOf(copies, Math.min(MOST_COPIED, 2 * copied + size));
+        if (count == sizes.length) {
+            sizes = Arrays.copyOf(sizes, 2 * count);
         }
-        payload.getBytes(copies, copied);
-        copied += size;
-        Piece last = pieces.isEmpty() ? null : pieces.getLast();
-        pieces.add(
-                last != null && last.size() == size && last.stream() == stream
-                        ? last
-                        : new Piece(stream, size, 0, null));
-        promises.add(promise);
-        return true;
+        payload.getBytes(bytes.array(), bytes.arrayOffset() + length);
+        sizes[count++] = size;
+        length += Heap.cost(size);
     }
 
-    ByteBuf bytes() {
-        if (bytes == null) {
-            bytes = Unpooled.wrappedBuffer(copies, 0, copied);
-        }
-        return bytes;
-    }
-
-    boolean hasNext() {
-        return accepted < pieces.size();
-    }
-
-    Piece next() {
-        return pieces.get(accepted);
-    }
-
-    /** The next has been accepted. Returns what it counted for in {@link Staging}. */
-    int accept() {
-        return Heap.cost(pieces.get(accepted++).size());
-    }
-
-    /** Tells the callers of those that have been accepted since, with the reason if they were given up instead. */
-    void tell(@Nullable Throwable failure) {
-        while (told < accepted) {
-            promises.get(told++).complete(null, failure);
-        }
+    /** For the endpoint, which must release its bytes. */
+    Mailbox.Whole close() {
+        return new Mailbox.Whole(
+                bytes.writerIndex(length),
+                new Piece(ExtraData.RAW, length, 0, null),
+                Arrays.copyOf(sizes, count),
+                accepted);
     }
 }

@@ -151,8 +151,8 @@ final class PatternSource implements Producer, Payload.Origin {
     }
 
     @Override
-    public void settled(Payload payload, Status status, @Nullable Failure failure) {
-        pending--;
+    public void settled(int payloads, int each, Status status, @Nullable Failure failure) {
+        pending -= payloads;
     }
 
     @Override

@@ -195,13 +195,16 @@ public final class Upload {
 
     /** Gives a whole payload to the queue, which fails it if a failure is given. */
     void accept(Payload payload, @Nullable Failure refusal, long at) {
-
         payload.flush = options.flush();
-        payloads++;
+        payloads += payload.count();
         writer.inputs().accept(payload, refusal, at);
         if (kind == Kind.SINGLE) {
             accepted.tryComplete(queue.stats().id(payload));
         }
+    }
+
+    <T> Promise<T> promise() {
+        return writer.promise();
     }
 
     @Nullable
@@ -257,19 +260,19 @@ public final class Upload {
 
     private final class Outcomes implements Payload.Origin {
         @Override
-        public void settled(Payload payload, Status status, @Nullable Failure why) {
+        public void settled(int count, int size, Status status, @Nullable Failure why) {
             if (failed == 0 && (kind == Kind.SINGLE || why != null)) {
-                last = queue.stats().lastOutcome(payload);
+                last = queue.stats().lastOutcome();
             }
-            delivered += status == Status.DELIVERED ? 1 : 0;
+            delivered += status == Status.DELIVERED ? count : 0;
             failed += why == null ? 0 : 1;
-            unbroken += failed == 0 ? 1 : 0;
-            bytes += why == null ? payload.size : 0;
+            unbroken += failed == 0 ? count : 0;
+            bytes += why == null ? (long) count * size : 0;
             if (why != null) {
                 doomed(why);
             }
             // Last, so that a writer who sees the count sees the failure.
-            settled.setRelease(settled.getPlain() + 1);
+            settled.setRelease(settled.getPlain() + count);
             if (closed) {
                 writer.intake().finish();
             }

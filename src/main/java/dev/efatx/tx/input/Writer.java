@@ -139,7 +139,11 @@ public final class Writer {
         Upload upload = new Upload(this, Upload.Kind.PARTS, Framing.RELAYED, null, SendOptions.DEFAULT);
         for (int i = 0; i < infos.size(); i++) {
             ByteBuf bytes = Unpooled.wrappedBuffer(payloads.get(i));
-            mailbox().post(upload, new Parts(bytes, Piece.of(infos.get(i), bytes.readableBytes()), Promise.promise()));
+            mailbox()
+                    .post(
+                            upload,
+                            new Mailbox.Whole(
+                                    bytes, Piece.of(infos.get(i), bytes.readableBytes()), null, Promise.promise()));
         }
         upload.end();
         return upload;
@@ -147,19 +151,22 @@ public final class Writer {
 
     /** Writes the next part, and completes when it has been accepted. */
     public Future<Void> append(Upload parts, Buffer part) {
-        int stream = admission.spec().stream(null);
+        EndpointSpec spec = admission.spec();
+        int stream = spec.stream(null);
         admission.checkOpen();
         admission.checkFree(stream, claim);
         admission.checkSize(stream, part.length());
-        Promise<Void> accepted = promise();
-        if (part.length() <= Parts.LARGEST_COPIED) {
-            mailbox().copy(parts, part, stream, accepted);
-        } else {
-            mailbox()
-                    .post(
-                            parts,
-                            new Parts(VertxInternals.bytes(part), new Piece(stream, part.length(), 0, null), accepted));
+        if (stream == ExtraData.RAW && part.length() <= Parts.LARGEST) {
+            // They take their room together, and a source may leave no more than one needs.
+            return mailbox()
+                    .copy(parts, part, spec.source() != null ? 0 : Math.min(Parts.MOST_BYTES, spec.queueSize() / 16));
         }
+        Promise<Void> accepted = promise();
+        mailbox()
+                .post(
+                        parts,
+                        new Mailbox.Whole(
+                                VertxInternals.bytes(part), new Piece(stream, part.length(), 0, null), null, accepted));
         return accepted.future();
     }
 

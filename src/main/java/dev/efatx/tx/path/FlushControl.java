@@ -74,9 +74,10 @@ final class FlushControl {
         for (; weighed < cursor.tail(); weighed++) {
             Payload payload = cursor.peek(weighed);
             if (payload != null) {
-                weight += packetizer.suitsBundle(payload)
-                        ? Bundle.RECORD + payload.size
-                        : packetWeight * Math.max(1, packetizer.packets(payload.stream, payload.size));
+                int size = cursor.size(weighed);
+                weight += packetizer.suitsBundle(payload, size)
+                        ? Bundle.RECORD + size
+                        : packetWeight * Math.max(1, packetizer.packets(payload.stream, size));
             }
         }
         int batchPackets = cursor.spec().batch().packets();

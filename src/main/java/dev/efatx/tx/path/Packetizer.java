@@ -21,7 +21,6 @@ import java.util.WeakHashMap;
 
 /** Turns payloads into packets: a header in the window, and a body where the payload lies. Small ones are bundled. */
 final class Packetizer {
-
     /** Above this, a copy costs more than a packet. */
     private static final int LARGEST_BUNDLED = 16 * 1024;
 
@@ -127,7 +126,7 @@ final class Packetizer {
     }
 
     /** Adds a payload's next packet to the batch, and returns whether that was its last. */
-    boolean addPacket(Batch batch, Payload payload) {
+    boolean addPacket(Batch batch, Payload payload, int start, int size) {
         ByteBuffer out = window.bytes();
         int at = window.nextOffset();
         boolean first = sequence == 0;
@@ -137,7 +136,7 @@ final class Packetizer {
             byte[] extra = payload.stream.extraData(configIsDue(payload.stream));
             began(payload.stream);
             offset = 0;
-            header.payloadSize = payload.size;
+            header.payloadSize = size;
             header.timestampNanos = payload.timestamp;
             header.userData = payload.userData;
             header.extraSize = extra.length;
@@ -147,8 +146,8 @@ final class Packetizer {
             header.offset = offset;
             headLength = header.laterLength();
         }
-        long body = payload.address + offset;
-        int length = Math.min(payload.size - offset, room(payload.stream, headLength));
+        long body = payload.address + start + offset;
+        int length = Math.min(size - offset, room(payload.stream, headLength));
         long descriptor = queueDescriptor;
         boolean copied = payload.slice != null && regions.copies(payload.slice.region());
         if (payload.slice != null && !copied) {
@@ -156,14 +155,14 @@ final class Packetizer {
             length = (int) Math.min(length, piece.address() + piece.length() - body);
             descriptor = piece.descriptor();
         }
-        boolean last = offset + length == payload.size;
+        boolean last = offset + length == size;
         header.write(out, at);
         if (agreement.checksum()) {
             if (first) {
                 checksum.reset();
                 checksum.addMetadata(out, at, header);
             }
-            checksum.add(payload.bytes, payload.at + offset, length);
+            checksum.add(payload.bytes, payload.at + start + offset, length);
             if (last) {
                 header.writeCrc(out, at, checksum.value());
             }
@@ -183,8 +182,8 @@ final class Packetizer {
         return last;
     }
 
-    boolean suitsBundle(Payload payload) {
-        return payload.size <= largestBundled && payload.slice == null && !configIsDue(payload.stream);
+    boolean suitsBundle(Payload payload, int size) {
+        return size <= largestBundled && payload.slice == null && !configIsDue(payload.stream);
     }
 
     void beginBundle() {
@@ -193,17 +192,17 @@ final class Packetizer {
         bundled = 0;
     }
 
-    boolean fitsBundle(Payload payload) {
-        return suitsBundle(payload)
-                && bundleEnd + Bundle.RECORD + payload.size <= bundleBytes
+    boolean fitsBundle(Payload payload, int size) {
+        return suitsBundle(payload, size)
+                && bundleEnd + Bundle.RECORD + size <= bundleBytes
                 && bundled < Bundle.MAX_PAYLOADS;
     }
 
-    void addToBundle(Payload payload) {
+    void addToBundle(Payload payload, int start, int size) {
         long at = bundleAddress + bundleEnd;
-        bundleEnd = Objects.checkIndex(bundleEnd + Bundle.RECORD + payload.size, bundleBytes + 1);
-        Bundle.write(at, payload.size, payload.stream.id, payload.timestamp, payload.userData);
-        NativeMemory.copy(payload.address, at + Bundle.RECORD, payload.size);
+        bundleEnd = Objects.checkIndex(bundleEnd + Bundle.RECORD + size, bundleBytes + 1);
+        Bundle.write(at, size, payload.stream.id, payload.timestamp, payload.userData);
+        NativeMemory.copy(payload.address + start, at + Bundle.RECORD, size);
         bundled++;
         began(payload.stream);
     }

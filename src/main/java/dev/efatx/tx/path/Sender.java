@@ -301,10 +301,10 @@ final class Sender {
                 failed++;
                 continue;
             }
-            if (begins && (finishing || !isRegistered(payload) || !isPaidFor(payload, now))) {
+            if (begins && (finishing || !isRegistered(payload) || !isPaidFor(now))) {
                 break;
             }
-            if (begins && position + 1 < cursor.tail() && packetizer.suitsBundle(payload)) {
+            if (begins && position + 1 < cursor.tail() && packetizer.suitsBundle(payload, size())) {
                 bundle(now);
             } else {
                 packetize(payload);
@@ -324,7 +324,7 @@ final class Sender {
 
     private void packetize(Payload payload) {
         long number = window.next();
-        boolean last = packetizer.addPacket(batch, payload);
+        boolean last = packetizer.addPacket(batch, payload, cursor.start(), size());
         cursor.built(number, last);
         whole += last ? 1 : 0;
         Failure damage = payload.damage();
@@ -339,19 +339,24 @@ final class Sender {
         packetizer.beginBundle();
         Payload payload = cursor.payload();
         do {
-            packetizer.addToBundle(payload);
+            packetizer.addToBundle(payload, cursor.start(), size());
             cursor.built(window.next(), true);
             whole++;
             if (cursor.next() >= end) {
                 break;
             }
             payload = cursor.payload();
-        } while (packetizer.fitsBundle(payload) && obstacle(payload, now) == null && isPaidFor(payload, now));
+        } while (packetizer.fitsBundle(payload, size()) && obstacle(payload, now) == null && isPaidFor(now));
         packetizer.endBundle(batch);
     }
 
-    private boolean isPaidFor(Payload payload, long now) {
-        return !agreement.efatx() || credit.spend(payload.size, now);
+    /** Of the next payload. */
+    private int size() {
+        return cursor.size(cursor.next());
+    }
+
+    private boolean isPaidFor(long now) {
+        return !agreement.efatx() || credit.spend(size(), now);
     }
 
     /** Why a payload can never be sent to its end; null if it can. */
@@ -369,9 +374,7 @@ final class Sender {
             largest = packetizer.capacity(
                     payload.stream, PacketHeader.CDI_MAX_PACKETS + 1 - regions.pieces(payload.address, payload.size));
         }
-        return payload.size > largest
-                ? Failure.tooLarge(payload.size, largest, agreement.efatx())
-                : cursor.obstacle(now);
+        return size() > largest ? Failure.tooLarge(size(), largest, agreement.efatx()) : cursor.obstacle(now);
     }
 
     private boolean isRegistered(Payload payload) {

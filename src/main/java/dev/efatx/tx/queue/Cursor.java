@@ -101,6 +101,15 @@ public final class Cursor {
         return queue.get(next);
     }
 
+    /** Where the next payload begins in its bytes. */
+    public int start() {
+        return queue.start(next);
+    }
+
+    public int size(long position) {
+        return queue.size(position);
+    }
+
     /** A payload from {@link #next} on; null if it has failed. */
     public @Nullable Payload peek(long position) {
         return statuses[queue.slot(position)] == Verdicts.PENDING ? queue.get(position) : null;
@@ -254,13 +263,31 @@ public final class Cursor {
         return packets[slot];
     }
 
-    /** The queue has a new last payload. */
-    void offer(int slot, long now) {
-        statuses[slot] = Verdicts.PENDING;
-        packets[slot] = 0;
-        stats.accepted++;
-        if (!open && queue.spec().live()) {
-            failAlone(queue.tail() - 1, Failure.DROPPED, now);
+    /** Where the payloads that stand like the first end, or the limit. */
+    long sameUntil(long first, long limit) {
+        int slot = queue.slot(first);
+        long end = first + 1;
+        while (end < limit
+                && statuses[queue.slot(end)] == statuses[slot]
+                && packets[queue.slot(end)] == packets[slot]) {
+            end++;
+        }
+        return end;
+    }
+
+    /** The payloads from this position on are new. */
+    void offer(long first) {
+        for (long position = first; position < queue.tail(); position++) {
+            statuses[queue.slot(position)] = Verdicts.PENDING;
+            packets[queue.slot(position)] = 0;
+        }
+        stats.accepted += queue.tail() - first;
+    }
+
+    /** A live endpoint's new payloads do not wait for a destination. */
+    void dropIfAway(long first, long now) {
+        for (long position = first; !open && queue.spec().live() && position < queue.tail(); position++) {
+            failAlone(position, Failure.DROPPED, now);
         }
     }
 

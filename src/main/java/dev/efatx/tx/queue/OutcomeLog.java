@@ -29,6 +29,7 @@ final class OutcomeLog {
     @SuppressWarnings("ReferenceEquality") // Payloads that end alike share these objects.
     void record(
             long number,
+            int count,
             Status status,
             @Nullable Failure failure,
             int size,
@@ -51,7 +52,11 @@ final class OutcomeLog {
             failures[newest] = failure;
             verdicts[newest] = each;
         }
-        entries[at + END] = number + 1;
+        entries[at + END] = number + count;
+    }
+
+    long lastNumber() {
+        return entries[newest * WORDS + END] - 1;
     }
 
     /** The outcome of a payload; null if it has none yet, or it is no longer kept. */

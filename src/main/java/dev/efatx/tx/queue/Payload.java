@@ -2,6 +2,7 @@ package dev.efatx.tx.queue;
 
 import dev.efatx.api.Outcome.Status;
 import dev.efatx.fabric.NativeMemory;
+import dev.efatx.memory.Heap;
 import dev.efatx.memory.Mapping;
 import dev.efatx.memory.Region;
 import java.nio.ByteBuffer;
@@ -9,12 +10,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Where a payload's bytes are, and what is said of them. It does not change from its acceptance until its release: how far it has come belongs to each {@link Cursor}.
+ *
+ * <p>Small payloads that are accepted together share one: see {@link #sizes}. Each still has its own position and outcome.
  */
 public final class Payload {
     /** Whoever made a payload. */
     public interface Origin {
-        /** It has its outcome, which {@link SendStats#lastOutcome} gives in full. */
-        void settled(Payload payload, Status status, @Nullable Failure failure);
+        /** So many payloads of this size have their outcome; just one if that is a failure. {@link SendStats#lastOutcome} gives it in full. */
+        void settled(int count, int size, Status status, @Nullable Failure failure);
 
         /** Nothing reads its bytes any more. After a lost connection this comes later than the outcome. */
         void released(Payload payload);
@@ -48,9 +51,15 @@ public final class Payload {
     /** The room that it holds or is charged, which may be more than its size; 0 if it has none. */
     public int reserved;
 
+    /** If its bytes are several payloads, their sizes. Each takes its {@link Heap#cost}. */
+    public int @Nullable [] sizes;
+
+    /** The number and the position of the first. */
     long number;
 
-    /** The queue until the outcome, and each cursor until its fabric has let go. */
+    long position;
+
+    /** For each payload, the queue until the outcome, and each cursor until its fabric has let go. */
     int holders;
 
     public Payload(Origin origin, Stream stream, Mapping memory, int at, int size) {
@@ -78,6 +87,14 @@ public final class Payload {
         this.slice = slice;
     }
 
+    public int count() {
+        return sizes == null ? 1 : sizes.length;
+    }
+
+    int size(int index) {
+        return sizes == null ? size : sizes[index];
+    }
+
     /** Why its bytes cannot be trusted; null if they can. */
     public @Nullable Failure damage() {
         return slice == null || slice.isIntact() ? null : Failure.shortened(slice.region());
@@ -90,7 +107,12 @@ public final class Payload {
     }
 
     public void letGo() {
-        if (--holders == 0) {
+        letGo(1);
+    }
+
+    void letGo(int holds) {
+        holders -= holds;
+        if (holders == 0) {
             origin.released(this);
         }
     }

@@ -3,6 +3,7 @@ package dev.efatx.tx.queue;
 import dev.efatx.api.Outcome.Status;
 import dev.efatx.config.EndpointSpec;
 import dev.efatx.loop.Agent;
+import dev.efatx.memory.Heap;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -25,6 +26,7 @@ public final class SendQueue {
 
     // By slot. A cursor that lags needs the last two when the payload has gone.
     private @Nullable Payload[] payloads = new Payload[16];
+    private int[] starts = new int[16];
     private int[] sizes = new int[16];
     private long[] acceptedAt = new long[16];
 
@@ -121,34 +123,48 @@ public final class SendQueue {
             drop(payload, Failure.DROPPED, now);
             return;
         }
-        if (tail - oldest == payloads.length) {
+        int count = payload.count();
+        while (tail + count - oldest > payloads.length) {
             grow();
         }
-        int slot = slot(tail++);
-        payloads[slot] = payload;
-        sizes[slot] = payload.size;
-        acceptedAt[slot] = now;
-        payload.number = stats.accepted++;
-        payload.holders += 1 + cursors.length;
-        bytes += payload.size;
+        for (int i = 0, start = 0; i < count; start += Heap.cost(payload.size(i++))) {
+            int slot = slot(tail + i);
+            payloads[slot] = payload;
+            starts[slot] = start;
+            sizes[slot] = payload.size(i);
+            acceptedAt[slot] = now;
+            bytes += sizes[slot];
+        }
+        payload.number = stats.accepted;
+        payload.position = tail;
+        payload.holders += count * (1 + cursors.length);
+        stats.accepted += count;
+        tail += count;
         if (payload.flush) {
             flushed = tail;
         }
         for (Cursor cursor : cursors) {
-            cursor.offer(slot, now);
+            cursor.offer(payload.position);
+        }
+        for (Cursor cursor : cursors) {
+            cursor.dropIfAway(payload.position, now);
         }
     }
 
     /** Accepts a payload only to fail it. It takes no place in the queue, and so waits for no other caller's. */
     public void drop(Payload payload, Failure failure, long now) {
-        payload.number = stats.accepted++;
+        int count = payload.count();
+        payload.number = stats.accepted;
         payload.holders++;
         for (Cursor cursor : cursors) {
-            cursor.stats().accepted++;
-            count(cursor.stats(), Status.FAILED, failure, 1, 0, 0, now);
+            cursor.stats().accepted += count;
+            count(cursor.stats(), Status.FAILED, failure, count, 0, 0, now);
         }
         share(-1);
-        finish(payload, Status.FAILED, failure, 0, 0, now);
+        for (int i = 0; i < count; i++) {
+            finish(payload.origin, stats.accepted++, 1, payload.size(i), Status.FAILED, failure, 0, 0, now);
+        }
+        payload.letGo();
     }
 
     public void flush() {
@@ -165,8 +181,8 @@ public final class SendQueue {
     /** Gives the outcomes that are due, in order, and returns how many. */
     public int settle(long now) {
         long first = head;
-        while (head < tail && decide(slot(head), now)) {
-            head++;
+        for (int decided = 1; head < tail && decided > 0; head += decided) {
+            decided = decide(slot(head), now);
         }
         long passed = head;
         for (Cursor cursor : cursors) {
@@ -205,13 +221,13 @@ public final class SendQueue {
         long high = tail;
         while (low < high) {
             long middle = (low + high) >>> 1;
-            if (get(middle).number < number) {
+            if (number(middle) < number) {
                 low = middle + 1;
             } else {
                 high = middle;
             }
         }
-        return low < tail && get(low).number == number;
+        return low < tail && number(low) == number;
     }
 
     /** When something that has waited since then has waited too long, with no progress at any destination. */
@@ -247,6 +263,11 @@ public final class SendQueue {
         return acceptedAt[slot(position)];
     }
 
+    /** Where it begins in the bytes that it shares. */
+    int start(long position) {
+        return starts[slot(position)];
+    }
+
     int size(long position) {
         return sizes[slot(position)];
     }
@@ -267,8 +288,12 @@ public final class SendQueue {
         }
     }
 
-    /** Gives the payload at the head its outcome, unless that has to wait. */
-    private boolean decide(int slot, long now) {
+    private long number(long position) {
+        return get(position).number + position - get(position).position;
+    }
+
+    /** Gives the payload at the head its outcome, unless that has to wait, and those that end just like it. Returns how many. */
+    private int decide(int slot, long now) {
         boolean any = spec.requiresAny();
         int seen = 0;
         Failure failure = null;
@@ -289,20 +314,37 @@ public final class SendQueue {
         boolean delivered = (seen & 1 << Verdicts.DELIVERED) != 0;
         Status good = delivered && (any || !sent) ? Status.DELIVERED : sent ? Status.SENT : null;
         if ((seen & 1 << Verdicts.PENDING) != 0 && !(any && good != null)) {
-            return false;
+            return 0;
         }
         Payload payload = get(head);
         failure = failure == null || (any && good != null) ? payload.damage() : failure;
-        bytes -= payload.size;
+        int count = failure == null && payload.sizes != null ? alike(payload.position + payload.count()) : 1;
+        bytes -= (long) count * sizes[slot];
         share(codes);
         finish(
-                payload,
+                payload.origin,
+                number(head),
+                count,
+                sizes[slot],
                 failure != null ? Status.FAILED : Objects.requireNonNull(good),
                 failure,
                 packets,
                 Math.max(0, now - acceptedAt[slot]),
                 now);
-        return true;
+        payload.letGo(count);
+        return count;
+    }
+
+    /** How many payloads from the head on, and before this position, have the same size and verdicts. */
+    private int alike(long limit) {
+        long end = head + 1;
+        while (end < limit && size(end) == size(head)) {
+            end++;
+        }
+        for (Cursor cursor : cursors) {
+            end = cursor.sameUntil(head, end);
+        }
+        return (int) (end - head);
     }
 
     private void share(long codes) {
@@ -311,18 +353,27 @@ public final class SendQueue {
         }
     }
 
-    private void finish(Payload payload, Status status, @Nullable Failure failure, int packets, long nanos, long now) {
-        boolean late = nanos > deadlineNanos;
-        stats.count(status, failure, 1, payload.size, nanos / 1000, late, now);
-        stats.outcomes.record(payload.number, status, failure, payload.size, packets, nanos / 1000, late, verdicts);
-        payload.origin.settled(payload, status, failure);
-        payload.letGo();
+    private void finish(
+            Payload.Origin origin,
+            long number,
+            int count,
+            int size,
+            Status status,
+            @Nullable Failure failure,
+            int packets,
+            long nanos,
+            long now) {
+        count(stats, status, failure, count, (long) count * size, nanos, now);
+        stats.outcomes.record(
+                number, count, status, failure, size, packets, nanos / 1000, nanos > deadlineNanos, verdicts);
+        origin.settled(count, size, status, failure);
     }
 
     /** With each half a copy of the old ring, every position finds its entry in its new slot. */
     private void grow() {
         int length = payloads.length;
         payloads = doubled(payloads, Arrays.copyOf(payloads, 2 * length), length);
+        starts = doubled(starts, new int[2 * length], length);
         sizes = doubled(sizes, new int[2 * length], length);
         acceptedAt = doubled(acceptedAt, new long[2 * length], length);
         for (Cursor cursor : cursors) {

@@ -56,8 +56,8 @@ public final class SendStats extends Stats {
     }
 
     /** The outcome of the payload that is being settled. */
-    public Result lastOutcome(Payload payload) {
-        return outcome(payload.number);
+    public Result lastOutcome() {
+        return outcome(outcomes.lastNumber());
     }
 
     @Override

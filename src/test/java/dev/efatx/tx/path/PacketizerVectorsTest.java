@@ -138,7 +138,7 @@ class PacketizerVectorsTest {
                                 .streams()
                                 .get(7)));
         // The configuration went with an earlier payload.
-        packetizer.addToBundle(bundled(7));
+        packetizer.addToBundle(bundled(7), 0, bundled(7).size);
         packetizer.sendingAt(0x1122334455L * 1000, spec);
         byte[] bytes = Samples.bytes(2, 100);
 
@@ -159,8 +159,8 @@ class PacketizerVectorsTest {
     void betweenEfatxEndsABundleCountsItsPayloadsAndHasTheCrcOfItsRecords() {
         open(EFATX, "'deadline':'1ms'");
         packetizer.beginBundle();
-        packetizer.addToBundle(payload(-1, new byte[] {0x61, 0x62}, 0x0102, 3));
-        packetizer.addToBundle(payload(-1, new byte[] {0x63}, 0x0405, -1));
+        packetizer.addToBundle(payload(-1, new byte[] {0x61, 0x62}, 0x0102, 3), 0, 2);
+        packetizer.addToBundle(payload(-1, new byte[] {0x63}, 0x0405, -1), 0, 1);
         packetizer.endBundle(batch);
 
         String records = "02000000" + "ffffffff" + "0201000000000000" + "0300000000000000" + "6162" + "01000000"
@@ -252,7 +252,7 @@ class PacketizerVectorsTest {
         int foretold = packetizer.packets(payload.stream, payload.size);
         boolean last = false;
         while (!last) {
-            last = packetizer.addPacket(batch, payload);
+            last = packetizer.addPacket(batch, payload, 0, payload.size);
         }
         assertThat(batch.size()).isEqualTo(foretold);
         return built();

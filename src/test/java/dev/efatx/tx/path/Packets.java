@@ -61,13 +61,13 @@ public final class Packets {
             Payload payload = queued.get(next);
             if (packetizer.nextPayloadNumber().isPresent()
                     && next + 1 < queued.size()
-                    && packetizer.suitsBundle(payload)) {
+                    && packetizer.suitsBundle(payload, payload.size)) {
                 packetizer.beginBundle();
                 do {
-                    packetizer.addToBundle(queued.get(next++));
-                } while (next < queued.size() && packetizer.fitsBundle(queued.get(next)));
+                    packetizer.addToBundle(queued.get(next), 0, queued.get(next++).size);
+                } while (next < queued.size() && packetizer.fitsBundle(queued.get(next), queued.get(next).size));
                 packetizer.endBundle(batch);
-            } else if (packetizer.addPacket(batch, payload)) {
+            } else if (packetizer.addPacket(batch, payload, 0, payload.size)) {
                 next++;
             }
             Batch.Entry entry = batch.get(0);

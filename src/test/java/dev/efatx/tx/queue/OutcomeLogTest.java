@@ -69,6 +69,7 @@ class OutcomeLogTest {
     private void record(long number, Result outcome) {
         log.record(
                 number,
+                1,
                 outcome.status(),
                 outcome.failure(),
                 outcome.bytes(),
