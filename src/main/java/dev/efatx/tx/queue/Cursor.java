@@ -153,16 +153,15 @@ public final class Cursor {
         packets[slot]++;
         if (last) {
             lastPackets[slot] = packet;
-            next++;
-            passFailed();
+            next = pending(next + 1, queue.tail());
         }
     }
 
     /** Every packet before this number has completed. */
     public void completed(long limit) {
         while (read < next && lastPackets[queue.slot(read)] < limit) {
-            queue.get(read++).letGo();
-            passRead();
+            queue.get(read).letGo();
+            read = pending(read + 1, next);
         }
     }
 
@@ -176,8 +175,8 @@ public final class Cursor {
             long bytes = 0;
             for (; settled < read && confirmed < count && queue.acceptedAt(settled) == acceptedAt; confirmed++) {
                 statuses[queue.slot(settled)] = status == Status.DELIVERED ? Verdicts.DELIVERED : Verdicts.SENT;
-                bytes += queue.size(settled++);
-                passSettled();
+                bytes += queue.size(settled);
+                settled = pending(settled + 1, read);
             }
             queue.count(stats, status, null, (int) (confirmed - first), bytes, now - acceptedAt, now);
         }
@@ -299,10 +298,7 @@ public final class Cursor {
     }
 
     long firstUnbegun() {
-        shed = Math.max(shed, next + (isInPayload() ? 1 : 0));
-        while (shed < queue.tail() && statuses[queue.slot(shed)] != Verdicts.PENDING) {
-            shed++;
-        }
+        shed = pending(Math.max(shed, next + (isInPayload() ? 1 : 0)), queue.tail());
         return shed;
     }
 
@@ -340,22 +336,17 @@ public final class Cursor {
     }
 
     private void passFailed() {
-        while (next < queue.tail() && statuses[queue.slot(next)] != Verdicts.PENDING) {
-            next++;
-        }
-        passRead();
+        next = pending(next, queue.tail());
+        read = pending(read, next);
+        settled = pending(settled, read);
     }
 
-    private void passRead() {
-        while (read < next && statuses[queue.slot(read)] != Verdicts.PENDING) {
-            read++;
+    /** The first position from this one on that has no verdict, or the limit. */
+    private long pending(long from, long limit) {
+        long position = from;
+        while (position < limit && statuses[queue.slot(position)] != Verdicts.PENDING) {
+            position++;
         }
-        passSettled();
-    }
-
-    private void passSettled() {
-        while (settled < read && statuses[queue.slot(settled)] != Verdicts.PENDING) {
-            settled++;
-        }
+        return position;
     }
 }
