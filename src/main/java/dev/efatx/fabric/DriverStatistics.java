@@ -26,8 +26,7 @@ public final class DriverStatistics {
                     String name = new String(
                             names.asSlice(i * NAME_BYTES, NAME_BYTES).toArray(ValueLayout.JAVA_BYTE),
                             StandardCharsets.US_ASCII);
-                    statistics.put(
-                            name.replaceFirst("(?s)\0.*", "").strip(), values.getAtIndex(ValueLayout.JAVA_LONG, i));
+                    statistics.put(name.split("\0", 2)[0].strip(), values.getAtIndex(ValueLayout.JAVA_LONG, i));
                 }
                 if (count <= room) {
                     return count;

@@ -4,6 +4,7 @@ import dev.efatx.config.EndpointSpec;
 import dev.efatx.fabric.Batch;
 import dev.efatx.fabric.Channel.Registration;
 import dev.efatx.fabric.NativeMemory;
+import dev.efatx.fabric.Provider;
 import dev.efatx.loop.Agreement;
 import dev.efatx.memory.Registrations;
 import dev.efatx.tx.queue.Payload;
@@ -38,6 +39,10 @@ final class Packetizer {
     private final Checksum checksum = new Checksum();
     private final int bundleBytes;
     private final int largestBundled;
+
+    /** The efa fabric copies a packet that has two pieces. Doing that here, a batch at a time, is quicker. */
+    private final boolean copiesAll;
+
     private long probes;
 
     /** How many payloads each stream has begun on this connection. A stream that is declared anew starts again. */
@@ -61,6 +66,7 @@ final class Packetizer {
         this.window = window;
         this.regions = regions;
         this.queueDescriptor = queueDescriptor;
+        copiesAll = agreement.offer().provider() == Provider.EFA;
         header = new PacketHeader(agreement.efatx());
         header.token = agreement.token();
 
@@ -70,7 +76,7 @@ final class Packetizer {
                 : 0;
     }
 
-    /** The memory that one packet needs in the window: all of it, if it may be a bundle or from a region that is copied. */
+    /** The memory that one packet needs in the window: all of it, if it may be a bundle or be copied. */
     static int slotBytes(Agreement agreement) {
         return Math.max(
                 PacketHeader.MAX_LENGTH + ExtraData.WITH_CONFIG,
@@ -149,7 +155,7 @@ final class Packetizer {
         long body = payload.address + start + offset;
         int length = Math.min(size - offset, room(payload.stream, headLength));
         long descriptor = queueDescriptor;
-        boolean copied = payload.slice != null && regions.copies(payload.slice.region());
+        boolean copied = copiesAll || (payload.slice != null && regions.copies(payload.slice.region()));
         if (payload.slice != null && !copied) {
             Registration piece = regions.at(body);
             length = (int) Math.min(length, piece.address() + piece.length() - body);
