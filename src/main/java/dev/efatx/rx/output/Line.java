@@ -20,6 +20,7 @@ final class Line {
     private static final int MAX_PAYLOADS = 1024;
 
     final Output output;
+    final StreamList streams;
     final ArrayDeque<Handover.Entry> waiting = new ArrayDeque<>();
 
     @Nullable
@@ -47,16 +48,14 @@ final class Line {
     @Nullable
     String failure;
 
-    /** Its first handover waits until then, so that a header can name every stream; 0 until it has a payload. */
-    long opensAt;
-
     /** The output's progress, and since when it has been that. */
     private long progress;
 
     private long progressAt;
 
-    Line(Output output) {
+    Line(Output output, PayloadStats stats) {
         this.output = output;
+        streams = new StreamList(this, stats);
     }
 
     void add(Arrival arrival) {

@@ -9,7 +9,6 @@ import dev.efatx.loop.Agent;
 import dev.efatx.loop.Host;
 import dev.efatx.media.Encoder;
 import dev.efatx.media.Previews;
-import dev.efatx.media.Timeline;
 import dev.efatx.memory.Heap;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -20,11 +19,9 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.WeakHashMap;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -47,8 +44,8 @@ public final class Outputs {
     /** How long a lossless reader, or a file that has been replaced, may take nothing. */
     private static final Duration PATIENCE = Duration.ofSeconds(5);
 
-    /** How long a NUT's header waits for further streams to begin. */
-    private static final long HEADER_NANOS = Timeline.TOLERANCE + TimeUnit.MILLISECONDS.toNanos(100);
+    /** How often those are looked at. */
+    private static final long WATCH_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
     /** The receiver. */
     public interface Owner {
@@ -143,7 +140,7 @@ public final class Outputs {
         if (output.isLossless()) {
             left.forEach(feed -> feed.orphaned = null);
         }
-        lines.add(new Line(output));
+        lines.add(new Line(output, stats));
     }
 
     /** Refuses a format that does not suit the streams that are coming, or the one that is named. */
@@ -173,7 +170,7 @@ public final class Outputs {
                 .orElse(null);
         own = next;
         if (next != null) {
-            Line line = new Line(next);
+            Line line = new Line(next, stats);
             lines.add(line);
             while (old != null && old.output.format() == next.format() && !old.waiting.isEmpty()) {
                 Arrival arrival = old.waiting.removeFirst().arrival();
@@ -213,7 +210,7 @@ public final class Outputs {
                 line.failure = error;
                 detach(line.output, error);
             } else if (watched && line.bytes > 0) {
-                checkAt(now + HEADER_NANOS);
+                checkAt(now + WATCH_NANOS);
             }
         }
         flush();
@@ -310,7 +307,7 @@ public final class Outputs {
                 arrival.writers++;
                 if (line.output.client() != null) {
                     line.feeds.add(feed);
-                    checkAt(host.now() + HEADER_NANOS);
+                    checkAt(host.now() + WATCH_NANOS);
                 }
                 line.add(arrival);
             }
@@ -327,7 +324,7 @@ public final class Outputs {
             Line line = lines.get(i);
             if (line.writing == null && !line.waiting.isEmpty() && line.after.isComplete() && isOpen(line)) {
                 line.handedAt = host.now();
-                List<PayloadInfo> streams = streams(line);
+                List<PayloadInfo> streams = line.streams.streams(named(line.output));
                 line.writing = new Handover(
                         line.takeSome(), streams, heap.mapping().address(), () -> host.execute(() -> handedBack(line)));
                 line.output.write(line.writing);
@@ -352,37 +349,12 @@ public final class Outputs {
         }
     }
 
-    /** A NUT names all its streams first, so it waits a moment if they are only just beginning, as far as there is room. */
+    /** A line waits for its list of streams only as far as there is room. */
     private boolean isOpen(Line line) {
-        if (line.output.format() != PayloadFormat.NUT || line.handedAt != 0) {
-            return true;
-        }
         long now = host.now();
-        if (line.opensAt == 0) {
-            line.opensAt = Math.max(
-                    1,
-                    stats.running(named(line.output)).stream()
-                                    .mapToLong(stream -> stream.runningSince)
-                                    .max()
-                                    .orElse(now)
-                            + HEADER_NANOS);
-        }
-        checkAt(now < line.opensAt ? line.opensAt : Agent.NEVER);
-        return now >= line.opensAt || line.bytes > (line.output.isLossless() ? capacity : ALL_READERS_BYTES) / 2;
-    }
-
-    /** For a NUT's header: each stream's first payload in the line, or else its latest. */
-    private List<PayloadInfo> streams(Line line) {
-        if (line.output.format() != PayloadFormat.NUT) {
-            return List.of();
-        }
-        Map<Integer, PayloadInfo> streams = new TreeMap<>();
-        line.waiting.stream()
-                .limit(1024)
-                .forEach(entry -> streams.putIfAbsent(entry.arrival().info.stream(), entry.arrival().info));
-        stats.running(named(line.output)).stream()
-                .forEach(stream -> streams.putIfAbsent(stream.last.stream(), stream.last));
-        return List.copyOf(streams.values());
+        long opensAt = line.streams.completeAt(named(line.output), now);
+        checkAt(now < opensAt ? opensAt : Agent.NEVER);
+        return now >= opensAt || line.bytes > (line.output.isLossless() ? capacity : ALL_READERS_BYTES) / 2;
     }
 
     private boolean passes(int stream) {

@@ -14,12 +14,25 @@ import dev.efatx.wire.DataAddress;
 import dev.efatx.wire.Datagram;
 import dev.efatx.wire.Message;
 import dev.efatx.wire.Version;
+import io.vertx.core.Future;
 import java.util.Map;
 
 /** What a receiver can offer its transmitters, and the opening of the data endpoint that each of them gets. */
 public record Offers(ReceiverSpec spec, Map<Provider, Offer> byProvider) {
     /** An SDK on EFA sizes its packets by its own device and libfabric, and never says how. */
     private static final int CDI_EFA_BUFFER = 9216;
+
+    /** A data endpoint, and the address at which its transmitter reaches it. */
+    record Opened(Inbox inbox, DataAddress address) {
+        /** On a worker. It may never complete. */
+        Future<?> close(Host host) {
+            inbox.channel().handOff();
+            return host.offload(() -> {
+                inbox.close();
+                return true;
+            });
+        }
+    }
 
     /** Asks the host. Blocks, and refuses if no provider can be used. */
     public static Offers find(ReceiverSpec spec, Fabric fabric) {
@@ -72,8 +85,21 @@ public record Offers(ReceiverSpec spec, Map<Provider, Offer> byProvider) {
                 0);
     }
 
-    /** Opens a data endpoint on the first free one of {@code dataPorts}. Blocks. */
-    Inbox open(Host host, Agreement agreement, String localIp) {
+    /** Opens a data endpoint, for a loop to take over. Blocks. */
+    Opened open(Host host, Agreement agreement, String localIp) {
+        Inbox inbox = onAFreePort(host, agreement, localIp);
+        try {
+            DataAddress address = DataAddress.of(inbox.channel().address());
+            inbox.channel().handOff();
+            return new Opened(
+                    inbox, spec.advertise() != null && address.isSocket() ? address.at(spec.advertise()) : address);
+        } catch (FabricException e) {
+            inbox.close();
+            throw e;
+        }
+    }
+
+    private Inbox onAFreePort(Host host, Agreement agreement, String localIp) {
         ReceiverSpec.Ports ports =
                 spec.dataPorts() == null || agreement.offer().provider().isEfa()
                         ? new ReceiverSpec.Ports(0, 0)

@@ -13,7 +13,6 @@ import dev.efatx.loop.Host;
 import dev.efatx.loop.Waiter;
 import dev.efatx.memory.Heap;
 import dev.efatx.wire.Command;
-import dev.efatx.wire.DataAddress;
 import dev.efatx.wire.Datagram;
 import dev.efatx.wire.Extension;
 import dev.efatx.wire.Message;
@@ -78,8 +77,6 @@ public final class Session implements Agent {
     /** The least time between unasked reports. They are cumulative, so waiting loses nothing. */
     private static final long REPORT_NANOS = TimeUnit.MICROSECONDS.toNanos(250);
 
-    private record Opened(Inbox inbox, DataAddress address) {}
-
     private record DataPath(
             Agreement agreement, Inbox inbox, Sequencer sequencer, Assembler assembler, Waiter waiter) {}
 
@@ -91,7 +88,7 @@ public final class Session implements Agent {
     private final Outlet outlet;
     private final int token;
     private final long timeoutNanos;
-    private @Nullable Future<Opened> opening;
+    private @Nullable Future<Offers.Opened> opening;
     private @Nullable DataPath data;
     private Credits.@Nullable Account account;
     private Message.@Nullable Goodbye ending;
@@ -233,16 +230,9 @@ public final class Session implements Agent {
                 this,
                 opening == null
                         ? Future.succeededFuture()
-                        : opening.transform(opened -> {
-                            if (opened.failed()) {
-                                return Future.succeededFuture();
-                            }
-                            opened.result().inbox().channel().handOff();
-                            return host.offload(() -> {
-                                opened.result().inbox().close();
-                                return true;
-                            });
-                        }));
+                        : opening.transform(opened -> opened.failed()
+                                ? Future.succeededFuture()
+                                : opened.result().close(host)));
     }
 
     @Override
@@ -334,7 +324,7 @@ public final class Session implements Agent {
             return;
         }
         control.speak(command.version().agreed());
-        opening = host.offload(() -> open(agreement));
+        opening = host.offload(() -> receiver.offers().open(host, agreement, receiver.dataIp(control.peer())));
         opening.onFailure(failure -> fail(Reason.REFUSED, "fabric", Problem.detail(failure)))
                 .onSuccess(opened -> {
                     if (!ended) {
@@ -351,23 +341,6 @@ public final class Session implements Agent {
                         turn.wake();
                     }
                 });
-    }
-
-    /** Runs on a worker. */
-    private Opened open(Agreement agreement) {
-        Inbox inbox = receiver.offers().open(host, agreement, receiver.dataIp(control.peer()));
-        try {
-            DataAddress address = DataAddress.of(inbox.channel().address());
-            inbox.channel().handOff();
-            return new Opened(
-                    inbox,
-                    receiver.offers().spec().advertise() != null && address.isSocket()
-                            ? address.at(receiver.offers().spec().advertise())
-                            : address);
-        } catch (FabricException e) {
-            inbox.close();
-            throw e;
-        }
     }
 
     private void acknowledgeVersion(Agreement agreement) {

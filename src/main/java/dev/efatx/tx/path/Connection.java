@@ -6,8 +6,6 @@ import dev.efatx.core.Cidr;
 import dev.efatx.core.Problem;
 import dev.efatx.core.Values;
 import dev.efatx.events.Fault;
-import dev.efatx.fabric.Channel;
-import dev.efatx.fabric.Fabric;
 import dev.efatx.fabric.FabricException;
 import dev.efatx.fabric.Offer;
 import dev.efatx.fabric.Provider;
@@ -17,7 +15,6 @@ import dev.efatx.loop.Control;
 import dev.efatx.loop.Host;
 import dev.efatx.tx.queue.Failure;
 import dev.efatx.wire.Command;
-import dev.efatx.wire.DataAddress;
 import dev.efatx.wire.Datagram;
 import dev.efatx.wire.Extension;
 import dev.efatx.wire.Message;
@@ -310,7 +307,8 @@ final class Connection {
             return;
         }
         giveUpAt = Agent.NEVER;
-        opening = host.offload(() -> open(agreement, with.plan().route().local().getHostAddress(), datagram.address()));
+        opening = host.offload(
+                () -> Sender.open(setup, agreement, with.plan().route().local().getHostAddress(), datagram.address()));
         opening.onFailure(failure -> lose(connecting(
                         DATA_PATH, "cannot open the data path to " + remote + ": " + Problem.detail(failure), null)))
                 .onSuccess(sender -> {
@@ -325,34 +323,6 @@ final class Connection {
                         turn.wake();
                     }
                 });
-    }
-
-    /** Runs on a worker. */
-    private Sender open(Agreement agreement, String localIp, DataAddress peer) {
-        int slots = Window.slots(agreement);
-        Window window = new Window(slots, Packetizer.slotBytes(agreement));
-        Channel channel = null;
-        try {
-            channel = host.fabric()
-                    .open(new Fabric.Request(
-                            agreement.offer().provider(),
-                            setup.spec().transport().device(),
-                            localIp,
-                            0,
-                            slots,
-                            0,
-                            !host.busyPoll()));
-            channel.connect(peer.bytes());
-            Sender sender = new Sender(setup, agreement, channel, window);
-            channel.handOff();
-            return sender;
-        } catch (RuntimeException e) {
-            if (channel != null) {
-                channel.close();
-            }
-            window.close();
-            throw e;
-        }
     }
 
     private void converse(DataPath link, Datagram datagram, @Nullable Message message, long now) {

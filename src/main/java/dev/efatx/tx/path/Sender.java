@@ -6,6 +6,7 @@ import dev.efatx.core.Problem;
 import dev.efatx.fabric.Batch;
 import dev.efatx.fabric.Channel;
 import dev.efatx.fabric.Completions;
+import dev.efatx.fabric.Fabric;
 import dev.efatx.fabric.FabricException;
 import dev.efatx.loop.Agent;
 import dev.efatx.loop.Agreement;
@@ -18,6 +19,7 @@ import dev.efatx.tx.queue.Cursor;
 import dev.efatx.tx.queue.Failure;
 import dev.efatx.tx.queue.Payload;
 import dev.efatx.tx.queue.Stream;
+import dev.efatx.wire.DataAddress;
 import dev.efatx.wire.ExtraData;
 import dev.efatx.wire.Message;
 import dev.efatx.wire.PacketHeader;
@@ -75,7 +77,34 @@ final class Sender {
     private long waitingSince = Agent.NEVER;
     private long heldUpUntil;
 
-    /** Registers memory in a channel that has its peer. Blocks. */
+    /** Opens a channel to the peer's data address, and registers memory in it. Blocks. */
+    static Sender open(Setup setup, Agreement agreement, String localIp, DataAddress peer) {
+        Window window = new Window(Window.slots(agreement), Packetizer.slotBytes(agreement));
+        Channel channel = null;
+        try {
+            channel = setup.host()
+                    .fabric()
+                    .open(new Fabric.Request(
+                            agreement.offer().provider(),
+                            setup.spec().transport().device(),
+                            localIp,
+                            0,
+                            window.size(),
+                            0,
+                            !setup.host().busyPoll()));
+            channel.connect(peer.bytes());
+            Sender sender = new Sender(setup, agreement, channel, window);
+            channel.handOff();
+            return sender;
+        } catch (RuntimeException e) {
+            if (channel != null) {
+                channel.close();
+            }
+            window.close();
+            throw e;
+        }
+    }
+
     Sender(Setup setup, Agreement agreement, Channel channel, Window window) {
         this.setup = setup;
         this.agreement = agreement;
