@@ -13,17 +13,22 @@ final class Idling {
 
     private Idling() {}
 
-    /** It is measured in its second minute. A service that does so little goes on compiling that little for longer. */
+    /** A service that does so little takes minutes to compile that little, so it is measured during that and later. */
     static void run(Provider provider) throws IOException {
         try (Rig rig = new Rig(provider, new JsonObject())) {
             for (int i = 0; i < ENDPOINTS; i++) {
                 rig.connect("idle" + i, JsonObject.of("queueSize", "8MiB"));
             }
-            Rig.pause(Duration.ofMinutes(1));
-            Series shares = Series.alternate(
-                            Report.RUNS, () -> Report.cpu(rig.sender().process(), Duration.ofSeconds(10)))
-                    .getFirst();
-            Report.line(ENDPOINTS + " idle endpoints on " + provider, shares.describe(1, Report.CORE));
+            long start = System.nanoTime();
+            for (int minute : new int[] {2, 6}) {
+                Rig.pause(Duration.ofMinutes(minute - 1).minusNanos(System.nanoTime() - start));
+                Series shares = Series.alternate(
+                                Report.RUNS, () -> Report.cpu(rig.sender().process(), Duration.ofSeconds(10)))
+                        .getFirst();
+                Report.line(
+                        ENDPOINTS + " idle endpoints on " + provider + ", in minute " + minute,
+                        shares.describe(1, Report.CORE));
+            }
         }
     }
 }
