@@ -9,6 +9,7 @@ import dev.efatx.config.ReceiverSpec;
 import dev.efatx.core.Cidr;
 import dev.efatx.core.FileRoots;
 import dev.efatx.core.MemoryBudget;
+import dev.efatx.core.Rate;
 import dev.efatx.rx.Receivers;
 import dev.efatx.testing.Ffmpeg;
 import dev.efatx.testing.Samples;
@@ -224,6 +225,44 @@ class ChannelTest {
             close();
         });
         assertThat(verdicts).containsExactly("delivered", "failed", "pending");
+    }
+
+    @Test
+    void slowBackupsDoNotHoldTheQueueWithRunsOfSmallParts() {
+        queue = 1 << 20;
+        open(0, 4, JsonObject.of("streams", null, "require", "any", "live", true, "peerTimeout", "10s"));
+        IntStream.range(1, 4).forEach(backup -> remotes.get(backup).host.nanosPerByte = 1700L * backup);
+        Writer writer = endpoint.writer();
+        Upload whole = writer.parts();
+
+        for (int burst = 0; burst < 200; burst++) {
+            IntStream.range(0, 64).forEach(number -> writer.append(whole, payload(number, 1000)));
+            scene.world.run(Duration.ofMillis(3));
+        }
+        whole.end();
+
+        assertThat(scene.await(whole.result()).delivered()).isEqualTo(12_800);
+        close();
+    }
+
+    @Test
+    void smallPartsGoThroughWhatLittleRoomAPacedUploadLeaves() {
+        queue = 1 << 20;
+        open(0, 1, JsonObject.of("streams", null, "timeout", "2s"));
+        Upload paced =
+                endpoint.writer().stream(330 * 1024, new Upload.Pacing(Rate.of(1, 5), true), SendOptions.DEFAULT);
+        paced.write(Buffer.buffer(new byte[6 * 330 * 1024]));
+        paced.end();
+        scene.world.run(Duration.ofMillis(100));
+        Writer writer = endpoint.writer();
+        Upload whole = writer.parts();
+
+        IntStream.range(0, 600).forEach(number -> writer.append(whole, payload(number, 100)));
+        whole.end();
+
+        assertThat(scene.await(whole.result()).delivered()).isEqualTo(600);
+        assertThat(scene.await(paced.result()).delivered()).isEqualTo(6);
+        close();
     }
 
     @ParameterizedTest

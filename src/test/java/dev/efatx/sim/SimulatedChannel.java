@@ -32,6 +32,7 @@ final class SimulatedChannel implements Channel {
     private final Set<Integer> inFlight = new HashSet<>();
     private long peer;
     private boolean closed;
+    private long linkFreeAt;
 
     SimulatedChannel(SimulatedHost host, Offer offer) {
         this.host = host;
@@ -172,8 +173,18 @@ final class SimulatedChannel implements Channel {
         }
     }
 
-    /** A peer that has gone is sometimes reported, and sometimes just silent. */
     private void carry(int slot, Packet packet) {
+        SimulatedChannel to = world.channels.get(peer);
+        if (to == null || to.host.nanosPerByte == 0) {
+            cross(slot, packet);
+        } else {
+            linkFreeAt = Math.max(linkFreeAt, world.now()) + packet.bytes().remaining() * to.host.nanosPerByte;
+            world.at(linkFreeAt, () -> cross(slot, packet));
+        }
+    }
+
+    /** A peer that has gone is sometimes reported, and sometimes just silent. */
+    private void cross(int slot, Packet packet) {
         world.across(() -> {
             SimulatedChannel to = world.channels.get(peer);
             if (to != null && !to.host.isUnplugged()) {

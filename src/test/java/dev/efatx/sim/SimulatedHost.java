@@ -35,6 +35,9 @@ final class SimulatedHost implements Host, Fabric {
     final World world;
     List<String> adapters = List.of();
 
+    /** How long its link takes for each byte that comes in. */
+    long nanosPerByte;
+
     private final boolean waitDescriptors;
     private final Map<Integer, Seat> watchers = new HashMap<>();
     private final Queue<Runnable> tasks = new ArrayDeque<>();

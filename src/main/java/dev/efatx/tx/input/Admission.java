@@ -66,6 +66,15 @@ public final class Admission {
         return claims;
     }
 
+    /**
+     * The most room that small payloads may take as one run. A run is accepted whole, so there are none beside an upload or source, which may leave too little. It is freed whole too, and a destination that lags can hold one for each of its 256 packets in flight.
+     */
+    int largestRun() {
+        EndpointSpec now = spec;
+        int share = now.requiresAny() ? 1024 * Math.max(1, now.destinations().size()) : 16;
+        return claims.isEmpty() ? Math.min(Parts.MOST_BYTES, now.queueSize() / share) : 0;
+    }
+
     boolean isContinuous(int stream) {
         StreamSpec declared = stream == ExtraData.RAW ? null : spec.streams().get(stream);
         return declared != null && declared.isContinuous();

@@ -157,9 +157,7 @@ public final class Writer {
         admission.checkFree(stream, claim);
         admission.checkSize(stream, part.length());
         if (stream == ExtraData.RAW && part.length() <= Parts.LARGEST) {
-            // They take their room together, and a source may leave no more than one needs.
-            return mailbox()
-                    .copy(parts, part, spec.source() != null ? 0 : Math.min(Parts.MOST_BYTES, spec.queueSize() / 16));
+            return mailbox().copy(parts, part, admission.largestRun());
         }
         Promise<Void> accepted = promise();
         mailbox()

@@ -20,7 +20,7 @@ import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.WeakHashMap;
 
-/** Turns payloads into packets: a header in the window, and a body where the payload lies. Small ones are bundled. */
+/** Turns payloads into packets: a header in the window, and a body, mostly where the payload lies. Small ones are bundled. */
 final class Packetizer {
     /** Above this, a copy costs more than a packet. */
     private static final int LARGEST_BUNDLED = 16 * 1024;
@@ -41,7 +41,7 @@ final class Packetizer {
     private final int largestBundled;
 
     /** The efa fabric copies a packet that has two pieces. Doing that here, a batch at a time, is quicker. */
-    private final boolean copiesAll;
+    private final boolean copiesQueue;
 
     private long probes;
 
@@ -66,7 +66,7 @@ final class Packetizer {
         this.window = window;
         this.regions = regions;
         this.queueDescriptor = queueDescriptor;
-        copiesAll = agreement.offer().provider() == Provider.EFA;
+        copiesQueue = agreement.offer().provider() == Provider.EFA;
         header = new PacketHeader(agreement.efatx());
         header.token = agreement.token();
 
@@ -155,7 +155,7 @@ final class Packetizer {
         long body = payload.address + start + offset;
         int length = Math.min(size - offset, room(payload.stream, headLength));
         long descriptor = queueDescriptor;
-        boolean copied = copiesAll || (payload.slice != null && regions.copies(payload.slice.region()));
+        boolean copied = payload.slice == null ? copiesQueue : regions.copies(payload.slice.region());
         if (payload.slice != null && !copied) {
             Registration piece = regions.at(body);
             length = (int) Math.min(length, piece.address() + piece.length() - body);
