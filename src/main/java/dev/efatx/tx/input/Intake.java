@@ -270,7 +270,10 @@ final class Intake implements Producer {
 
     private int read(Upload upload, Item item, Mailbox.Whole whole, long now) {
         if (piece == null) {
-            begin(upload, whole.piece(), whole.sizes());
+            begin(
+                    upload,
+                    whole.piece(),
+                    whole.run() == null ? null : whole.run().sizes());
         }
         if (!hasRoom(upload, now)) {
             return draft.isMoving() ? 1 : 0;
@@ -279,7 +282,7 @@ final class Intake implements Producer {
         if (draft.isWhole()) {
             take(upload, now);
             current = null;
-            tookParts = whole.sizes() != null;
+            tookParts = whole.run() != null;
             discard(item, null);
         }
         return work;

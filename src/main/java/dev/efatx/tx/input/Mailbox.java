@@ -28,9 +28,9 @@ final class Mailbox {
     /**
      * A payload that needs no framing.
      *
-     * @param sizes those of several, if the bytes are {@link Parts}
+     * @param run what has gathered the bytes, if they are several payloads
      */
-    record Whole(ByteBuf bytes, Piece piece, int @Nullable [] sizes, Promise<Void> accepted) {}
+    record Whole(ByteBuf bytes, Piece piece, @Nullable Parts run, Promise<Void> accepted) {}
 
     private final Staging staging;
     private final Runnable wake;

@@ -57,12 +57,12 @@ final class Parts {
         length += Heap.cost(size);
     }
 
+    int[] sizes() {
+        return Arrays.copyOf(sizes, count);
+    }
+
     /** For the endpoint, which must release its bytes. */
     Mailbox.Whole close() {
-        return new Mailbox.Whole(
-                bytes.writerIndex(length),
-                new Piece(ExtraData.RAW, length, 0, null),
-                Arrays.copyOf(sizes, count),
-                accepted);
+        return new Mailbox.Whole(bytes.writerIndex(length), new Piece(ExtraData.RAW, length, 0, null), this, accepted);
     }
 }
