@@ -165,7 +165,7 @@ class ChannelTest {
     void smallPartsThatAreWrittenInARowEachHaveTheirOwnTrueOutcome() {
         Set<String> verdicts = new TreeSet<>();
         SimulationTest.forEachSeed(seed -> {
-            queue = QUEUE << 3 * (seed / 2 % 3);
+            queue = QUEUE << (3 * (seed / 2 % 3));
             open(seed, 3, JsonObject.of("timeout", "500ms", "streams", null, "packetSize", 512));
             SplittableRandom random = scene.world.random;
             Writer writer = endpoint.writer();
