@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.efatx.config.EndpointSpec;
 import dev.efatx.fabric.Batch;
 import dev.efatx.fabric.NativeMemory;
+import dev.efatx.fabric.Offer;
+import dev.efatx.fabric.Provider;
 import dev.efatx.loop.Agreement;
 import dev.efatx.memory.Mapping;
 import dev.efatx.testing.Samples;
@@ -30,8 +32,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** The packets that an endpoint builds, against those captured from the CDI SDK and the format between efatx ends. */
 class PacketizerVectorsTest {
     private static final String VIDEO = "'1':{'video':{'width':128,'height':72,'rate':'30'}";
-    private static final Agreement SDK = new Agreement(false, null, 8961, false, 0, Integer.MAX_VALUE, 0);
-    private static final Agreement EFATX = new Agreement(true, null, 128, true, 0x0a0b0c0d, Integer.MAX_VALUE, 0);
+    private static final Offer OFFER = new Offer(Provider.TCP, "none", 4, 4, 256, 8961, 8961, 8961, false, true);
+    private static final Agreement SDK = new Agreement(false, OFFER, 8961, false, 0, Integer.MAX_VALUE, 0);
+    private static final Agreement EFATX = new Agreement(true, OFFER, 128, true, 0x0a0b0c0d, Integer.MAX_VALUE, 0);
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared with equals.
     private record Packet(byte[] head, byte[] body) {}
