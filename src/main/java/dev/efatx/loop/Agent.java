@@ -13,4 +13,9 @@ public interface Agent {
 
     /** Its turn threw, which is a bug. It should drop what it was doing, so that its neighbours go on. */
     void crashed(Throwable bug);
+
+    /** The next multiple of an interval. Agents that rest until such times wake their loop once for all of them. */
+    static long aligned(long after, long interval) {
+        return (after / interval + 1) * interval;
+    }
 }

@@ -67,23 +67,18 @@ public final class Waiter {
         }
         if (watched && !retrying) {
             if (channel.maySleep()) {
-                return expecting ? now + 10 * BUSY_POLL_NANOS : aligned(now, LONGEST_SLEEP_NANOS);
+                return expecting ? now + 10 * BUSY_POLL_NANOS : Agent.aligned(now, LONGEST_SLEEP_NANOS);
             }
             if (quiet < BUSY_POLL_NANOS) {
                 return now;
             }
         }
         if (!receiving && !expecting && !retrying) {
-            return aligned(now, LONGEST_SLEEP_NANOS);
+            return Agent.aligned(now, LONGEST_SLEEP_NANOS);
         }
         quiet = Math.min(quiet, now - announcedAt);
         // Between the frames of a running stream the wait stays short; it grows only after real silence.
         long longest = expecting || quiet < EVENTS_NANOS ? BUSY_POLL_NANOS : IDLE_POLL_NANOS;
-        return quiet / 4 < longest ? now + Math.max(quiet / 4, SPIN_NANOS) : aligned(now, longest);
-    }
-
-    /** The next multiple of an interval, so that a loop wakes once for all its channels. */
-    private static long aligned(long now, long interval) {
-        return (now / interval + 1) * interval;
+        return quiet / 4 < longest ? now + Math.max(quiet / 4, SPIN_NANOS) : Agent.aligned(now, longest);
     }
 }

@@ -80,8 +80,7 @@ final class Mailbox {
                 gathering = true;
             }
             joined.add(payload);
-            first = !announced;
-            announced = true;
+            first = announce();
         }
         if (first) {
             wake.run();
@@ -102,6 +101,10 @@ final class Mailbox {
     private synchronized boolean add(Item item) {
         postParts();
         posted.add(item);
+        return announce();
+    }
+
+    private boolean announce() {
         boolean first = !announced;
         announced = true;
         return first;

@@ -1,6 +1,7 @@
 package dev.efatx.tx.path;
 
 import dev.efatx.core.Values;
+import dev.efatx.loop.Agent;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
@@ -87,9 +88,8 @@ final class Heartbeat {
         nudgeNanos = Math.min(2 * nudgeNanos, intervalNanos);
     }
 
-    /** Beats fall on multiples of the interval, so that a loop wakes once for all of its idle endpoints. */
     private long nextBeat() {
-        return (pingedAt / intervalNanos + 1) * intervalNanos;
+        return Agent.aligned(pingedAt, intervalNanos);
     }
 
     /** When sends will have been stuck for too long, towards a peer that answers and says that it reads. */
