@@ -5,28 +5,19 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.efatx.api.SendOptions;
 import dev.efatx.config.EndpointSpec;
-import dev.efatx.config.ReceiverSpec;
-import dev.efatx.core.Cidr;
 import dev.efatx.core.FileRoots;
-import dev.efatx.core.MemoryBudget;
-import dev.efatx.core.Rate;
-import dev.efatx.rx.Receivers;
 import dev.efatx.testing.Ffmpeg;
-import dev.efatx.testing.Samples;
 import dev.efatx.testing.Settings;
 import dev.efatx.tx.EndpointHandle;
 import dev.efatx.tx.Endpoints;
 import dev.efatx.tx.input.Upload;
-import dev.efatx.tx.input.UploadStats;
 import dev.efatx.tx.input.Writer;
 import dev.efatx.tx.queue.Result;
 import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.json.JsonObject;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -38,65 +29,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Destinations, patches and fallback under seeded faults, and a channel's promises about time. */
-class ChannelTest {
-    private static final int QUEUE = 16 * 1024;
-    private static final int FRAME = 1024;
-    private static final JsonObject STREAMS = new JsonObject(
-            "{'1':{'video':{'width':32,'height':16,'depth':8,'rate':'59.94'}},'2':{'audio':{'order':'M'}},'3':{'ancillary':{}}}"
-                    .replace('\'', '"'));
-
-    /** A receiver's process, which may be killed and started again. */
-    private final class Remote {
-        final String name;
-        final String address;
-        final Map<Integer, Long> writtenAt = new HashMap<>();
-        final Map<Integer, Buffer> written = new HashMap<>();
-        SimulatedHost host;
-        Receivers receivers;
-
-        Remote(int index) {
-            name = "d" + index;
-            address = "127.0.0.1:" + (2001 + index);
-            start();
-        }
-
-        void start() {
-            SimulatedHost own = scene.newHost();
-            host = own;
-            receivers = new Receivers(List.of(own), scene.events, Cidr.ANYWHERE, new MemoryBudget(Long.MAX_VALUE));
-            scene.await(receivers.put(
-                    "r",
-                    ReceiverSpec.read(JsonObject.of(
-                            "listen", address, "provider", "tcp", "bufferSize", 2 * queue, "peerTimeout", "400ms")),
-                    Receivers.Target.to(() -> new SimulatedOutput(
-                            write -> scene.world.at(scene.world.now() + 20 * World.MICROS, write), payload -> {
-                                if (!own.isUnplugged()) {
-                                    written.put(ByteBuffer.wrap(payload).getInt(), Buffer.buffer(payload));
-                                    writtenAt.putIfAbsent(
-                                            ByteBuffer.wrap(payload).getInt(), scene.world.now());
-                                }
-                                return !own.isUnplugged();
-                            }))));
-        }
-
-        void kill() {
-            host.unplug();
-            receivers.delete("r");
-        }
-
-        JsonObject stream(int id) {
-            return scene.await(receivers.get("r").view())
-                    .getJsonObject("streams")
-                    .getJsonObject("" + id);
-        }
-    }
-
-    private int queue = QUEUE;
-    private Scene scene;
-    private List<Remote> remotes;
-    private Endpoints endpoints;
-    private EndpointHandle endpoint;
-
+class ChannelTest extends ChannelFixture {
     @Test
     void eachPayloadHasOneTrueOutcomeInOrderWhateverIsChangedOrFails() {
         Set<String> verdicts = new TreeSet<>();
@@ -159,110 +92,6 @@ class ChannelTest {
             close();
         });
         assertThat(verdicts).containsExactly("delivered", "failed", "pending");
-    }
-
-    @Test
-    void smallPartsThatAreWrittenInARowEachHaveTheirOwnTrueOutcome() {
-        Set<String> verdicts = new TreeSet<>();
-        SimulationTest.forEachSeed(seed -> {
-            queue = QUEUE << (3 * (seed / 2 % 3));
-            open(seed, 3, JsonObject.of("timeout", "500ms", "streams", null, "packetSize", 512));
-            SplittableRandom random = scene.world.random;
-            Writer writer = endpoint.writer();
-            String ids = scene.await(
-                            writer.send(payload(-1, 4), SendOptions.DEFAULT).accepted())
-                    .replaceFirst("0$", "");
-            List<Buffer> accepted = new ArrayList<>();
-            List<Upload> wholes = new ArrayList<>();
-            for (int step = 0, number = 0; step < 20; step++) {
-                Upload whole = writer.parts();
-                int size = 4;
-                for (int count = random.nextInt(120); count > 0; count--) {
-                    size = random.nextInt(8) > 0 ? size : 4 + random.nextInt(random.nextInt(4) > 0 ? 200 : 5000);
-                    Buffer part = Buffer.buffer(Samples.bytes(number, size)).setInt(0, number++);
-                    writer.append(whole, part).onSuccess(_ -> accepted.add(part));
-                }
-                whole.end();
-                wholes.add(whole);
-                writer.flush();
-                scene.world.run(Duration.ofNanos(random.nextLong(World.MILLIS)));
-                disturb(random);
-                scene.world.run(Duration.ofMillis(random.nextInt(3) * random.nextLong(100)));
-            }
-            scene.await("every outcome", () -> wholes.getLast().result().isComplete(), Scene.LIMIT);
-
-            List<Result> delivered = new ArrayList<>();
-            for (int i = 0; i < accepted.size(); i++) {
-                Buffer part = accepted.get(i);
-                Result result = scene.await(endpoint.outcome(ids + (i + 1), Duration.ZERO, Future.succeededFuture()))
-                        .orElseThrow();
-                assertThat(result.bytes()).isEqualTo(part.length());
-                verdicts.addAll(result.destinations().values());
-                result.destinations().forEach((name, verdict) -> {
-                    if (verdict.equals("delivered")) {
-                        assertThat(remotes.get(name.charAt(1) - '0').written.get(part.getInt(0)))
-                                .isEqualTo(part);
-                    }
-                });
-                if (result.cause() == null) {
-                    assertThat(result.destinations()).containsValue("delivered");
-                    delivered.add(result);
-                }
-            }
-            List<UploadStats> ends =
-                    wholes.stream().map(whole -> whole.result().result()).toList();
-            assertThat(ends.stream().mapToLong(UploadStats::payloads).sum())
-                    .isEqualTo(accepted.size())
-                    .isEqualTo(accepted() - 1);
-            assertThat(ends.stream().mapToLong(UploadStats::delivered).sum()).isEqualTo(delivered.size());
-            assertThat(ends.stream().mapToLong(UploadStats::bytes).sum())
-                    .isEqualTo(delivered.stream().mapToLong(Result::bytes).sum());
-            patch(new JsonObject().put("live", false).put("require", "all"));
-            scene.world.run(Duration.ofSeconds(5));
-            assertThat(view().getLong("queuedBytes")).isZero();
-            assertThat(writer.isFull()).isFalse();
-            scene.await(writer.send(payload(-2, queue), SendOptions.DEFAULT).accepted());
-            close();
-        });
-        assertThat(verdicts).containsExactly("delivered", "failed", "pending");
-    }
-
-    @Test
-    void slowBackupsDoNotHoldTheQueueWithRunsOfSmallParts() {
-        queue = 1 << 20;
-        open(0, 4, JsonObject.of("streams", null, "require", "any", "live", true, "peerTimeout", "10s"));
-        IntStream.range(1, 4).forEach(backup -> remotes.get(backup).host.nanosPerByte = 1700L * backup);
-        Writer writer = endpoint.writer();
-        Upload whole = writer.parts();
-
-        for (int burst = 0; burst < 200; burst++) {
-            IntStream.range(0, 64).forEach(number -> writer.append(whole, payload(number, 1000)));
-            scene.world.run(Duration.ofMillis(3));
-        }
-        whole.end();
-
-        assertThat(scene.await(whole.result()).delivered()).isEqualTo(12_800);
-        close();
-    }
-
-    @Test
-    void smallPartsGoThroughWhatLittleRoomAPacedUploadLeaves() {
-        queue = 1 << 20;
-        open(0, 1, JsonObject.of("streams", null, "timeout", "2s"));
-        Upload paced =
-                endpoint.writer().stream(330 * 1024, new Upload.Pacing(Rate.of(1, 5), true), SendOptions.DEFAULT);
-        paced.write(Buffer.buffer(new byte[6 * 330 * 1024]));
-        paced.end();
-        scene.world.run(Duration.ofMillis(100));
-        Writer writer = endpoint.writer();
-        Upload whole = writer.parts();
-
-        IntStream.range(0, 600).forEach(number -> writer.append(whole, payload(number, 100)));
-        whole.end();
-
-        assertThat(scene.await(whole.result()).delivered()).isEqualTo(600);
-        assertThat(scene.await(paced.result()).delivered()).isEqualTo(6);
-        close();
     }
 
     @ParameterizedTest
@@ -512,101 +341,5 @@ class ChannelTest {
         return scene.await(handle.view()).getJsonObject("destinations").stream()
                 .map(each -> ((JsonObject) each.getValue()).getString("device"))
                 .toList();
-    }
-
-    private void disturb(SplittableRandom random) {
-        Remote victim = remotes.get(random.nextInt(remotes.size()));
-        Set<String> present = endpoint.spec().destinations().keySet();
-        switch (random.nextInt(12)) {
-            case 0 -> {
-                victim.kill();
-                scene.world.run(Duration.ofMillis(random.nextInt(300)));
-                victim.start();
-            }
-            case 1 -> victim.host.freeze(random.nextLong(800 * World.MILLIS));
-            case 2, 3, 4 ->
-                patch(JsonObject.of(
-                        "destinations",
-                        JsonObject.of(
-                                victim.name,
-                                present.contains(victim.name) && present.size() > 1
-                                        ? null
-                                        : JsonObject.of("remote", victim.address))));
-            case 5 ->
-                patch(JsonObject.of(
-                        "destinations",
-                        JsonObject.of(
-                                victim.name,
-                                JsonObject.of("remote", victim.address, "packetSize", 1500 + random.nextInt(2000)))));
-            case 6, 7 -> patch(JsonObject.of("require", random.nextBoolean() ? "all" : "any"));
-            case 8 -> {
-                boolean live = random.nextBoolean();
-                patch(JsonObject.of(
-                        "live",
-                        live,
-                        "fallback",
-                        live
-                                        && random.nextBoolean()
-                                        && !endpoint.spec().streams().isEmpty()
-                                ? JsonObject.of("after", "20ms")
-                                : null));
-            }
-            case 9 ->
-                patch(JsonObject.of(
-                        "batch",
-                        JsonObject.of("packets", 1 + random.nextInt(16), "linger", random.nextInt(20) + "ms")));
-            case 10 -> patch(JsonObject.of("checksum", random.nextBoolean()));
-            default -> endpoint.reset();
-        }
-    }
-
-    private void open(long seed, int count, JsonObject fields) {
-        scene = new Scene(seed, new JsonObject());
-        remotes = IntStream.range(0, count).mapToObj(Remote::new).toList();
-        JsonObject destinations = new JsonObject();
-        remotes.forEach(remote -> destinations.put(remote.name, JsonObject.of("remote", remote.address)));
-        endpoints = scene.endpoints();
-        endpoint = scene.await(endpoints.put(
-                "e",
-                EndpointSpec.read(JsonObject.of(
-                                "destinations",
-                                destinations,
-                                "provider",
-                                "tcp",
-                                "queueSize",
-                                queue,
-                                "peerTimeout",
-                                "400ms",
-                                "streams",
-                                STREAMS)
-                        .mergeIn(fields)),
-                FileRoots.ANYWHERE,
-                true));
-        scene.world.run(Duration.ofMillis(90));
-    }
-
-    private void patch(JsonObject patch) {
-        scene.await(endpoints.change("e", endpoint.spec().patched(patch), FileRoots.ANYWHERE));
-    }
-
-    private long accepted() {
-        return view().getJsonObject("stats").getLong("accepted");
-    }
-
-    private long filled() {
-        return view().getJsonObject("stats").getLong("filled");
-    }
-
-    private JsonObject view() {
-        return scene.await(endpoint.view());
-    }
-
-    private static Buffer payload(int number, int size) {
-        return Buffer.buffer(new byte[size]).setInt(0, number);
-    }
-
-    private void close() {
-        remotes.forEach(remote -> scene.await(remote.receivers.delete("r")));
-        scene.finish();
     }
 }
